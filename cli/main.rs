@@ -1,0 +1,3 @@
+//! The `isomer` binary.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Rewrites a SPIR-V module into variants that compute the same thing.
