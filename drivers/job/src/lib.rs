@@ -1,8 +1,25 @@
 //! Shader jobs and their outcomes, and the readers of job files.
 //!
-//! Every kind of job file is lowered to one [`Job`]. A target runs a [`JobView`] of it and gives an
-//! [`Outcome`].
+//! [`load`] lowers every kind of job file to one [`Job`]. A target runs a [`JobView`] of it and
+//! gives an [`Outcome`].
 
+mod check;
+mod export;
+pub mod limits;
 mod model;
+mod read;
+pub mod reflect;
+mod stored;
+mod tools;
+mod uniforms;
 
+pub use check::{Inconsistency, Mismatch, Unmet};
+pub use export::SaveError;
 pub use model::*;
+pub use read::{
+    Cause, Disk, Files, LoadError, LoadOptions, Location, MemoryFiles, discover, load, load_from,
+    read_module,
+};
+pub use stored::StoredJobError;
+pub use tools::{ToolError, Validity, disassemble, validate};
+pub use uniforms::UniformScalar;

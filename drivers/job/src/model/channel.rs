@@ -32,7 +32,7 @@ impl ChannelName {
 }
 
 /// Vulkan's numeric formats.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Numeric {
     Unorm,
     Snorm,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Field, OutputId};
+use super::{Field, Layout, OutputId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Expectation {
@@ -14,9 +14,9 @@ pub struct Expectation {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Check {
-    /// The leading components of `field` each stand in `relation` to a value.
+    /// The leading components of `layout`, in memory order, each stand in `relation` to a value.
     Values {
-        field: Field,
+        layout: Layout,
         relation: Relation,
         /// The bits of an integer, or of an `f64` for a float component.
         values: Vec<u64>,
@@ -34,7 +34,7 @@ pub enum Check {
     /// Another output holds the same, or nearly so.
     Matches {
         other: OutputId,
-        field: Field,
+        layout: Layout,
         metric: Metric,
     },
 }

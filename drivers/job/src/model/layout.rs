@@ -40,6 +40,25 @@ impl Layout {
         }
     }
 
+    /// Whether every field lies within `size` bytes, with its elements apart.
+    pub fn fits(&self, size: usize) -> bool {
+        self.fields.iter().all(
+            |&Field {
+                 offset,
+                 format,
+                 stride,
+                 count,
+             }| {
+                let last = count
+                    .saturating_sub(1)
+                    .saturating_mul(stride)
+                    .saturating_add(offset);
+                count == 0
+                    || (last.saturating_add(format.size()) <= size && stride >= format.size())
+            },
+        )
+    }
+
     /// Every scalar, field by field.
     pub fn components(&self) -> impl Iterator<Item = Component> {
         self.fields.iter().flat_map(|field| field.components())

@@ -98,6 +98,26 @@ impl Job {
         }
     }
 
+    /// A descriptor of all of a buffer.
+    pub fn whole_buffer(&self, buffer: ResourceId) -> Descriptor {
+        Descriptor::Buffer(BufferRange {
+            buffer,
+            offset: 0,
+            size: self[buffer].bytes.len(),
+            dynamic_offset: 0,
+        })
+    }
+
+    /// Numbers the outputs whose names an earlier one has.
+    pub(crate) fn make_output_names_unique(&mut self) {
+        let mut seen = std::collections::HashSet::new();
+        for (index, output) in self.outputs.iter_mut().enumerate() {
+            while !seen.insert(output.name.clone()) {
+                output.name = format!("{}.{index}", output.name);
+            }
+        }
+    }
+
     /// Appends a command that reads `resource` back, to be compared in full.
     pub fn read_back(&mut self, resource: ResourceId) -> OutputId {
         let output = self.add_output(Output {

@@ -19,6 +19,31 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
+    /// A compute pipeline with nothing bound, until it is given more.
+    pub fn new(name: String, stages: Vec<PipelineStage>) -> Self {
+        Self {
+            name,
+            stages,
+            bindings: Vec::new(),
+            push_constants: Vec::new(),
+            graphics: None,
+        }
+    }
+
+    /// Adds a binding in its place, and returns the one that was there.
+    pub fn bind(&mut self, binding: Binding) -> Option<Binding> {
+        match self
+            .bindings
+            .binary_search_by_key(&(binding.set, binding.binding), |b| (b.set, b.binding))
+        {
+            Ok(index) => Some(std::mem::replace(&mut self.bindings[index], binding)),
+            Err(index) => {
+                self.bindings.insert(index, binding);
+                None
+            }
+        }
+    }
+
     pub fn uses(&self, shader: ShaderId) -> bool {
         self.stages.iter().any(|stage| stage.shader == shader)
     }

@@ -1,0 +1,54 @@
+//! Runs the Khronos command-line tools.
+
+mod compile;
+mod run;
+
+pub(crate) use compile::{Environment, Rejection, assemble, compile_glsl};
+pub use run::ToolError;
+
+use crate::reflect;
+use run::{SPIRV_DIS, SPIRV_VAL};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Validity {
+    Valid,
+    /// With what `spirv-val` said.
+    Invalid(String),
+}
+
+fn to_bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// Runs `spirv-val` for the oldest Vulkan that takes the module's version of SPIR-V.
+pub fn validate(words: &[u32]) -> Result<Validity, ToolError> {
+    let environment = match reflect::version(words) {
+        Some((1, 0)) => "vulkan1.0",
+        Some((1, 1..=3)) => "vulkan1.1",
+        Some((1, 4)) => "vulkan1.1spv1.4",
+        Some((1, 5)) => "vulkan1.2",
+        _ => "vulkan1.3",
+    };
+    // These are allowed by device features, which are for a target to check.
+    let relaxed = [
+        "--scalar-block-layout",
+        "--workgroup-scalar-block-layout",
+        "--allow-localsizeid",
+    ];
+    let arguments = [&["--target-env", environment], &relaxed[..]].concat();
+    Ok(match SPIRV_VAL.check(&arguments, &to_bytes(words))? {
+        Ok(()) => Validity::Valid,
+        Err(message) => Validity::Invalid(message),
+    })
+}
+
+/// The text of a module, from `spirv-dis`, with ids as numbers so that it assembles to the same ids.
+pub fn disassemble(words: &[u32]) -> Result<String, ToolError> {
+    match SPIRV_DIS.convert(&["--raw-id", "--no-color"], &to_bytes(words))? {
+        Ok(text) => Ok(String::from_utf8_lossy(&text).into_owned()),
+        Err(message) => Err(ToolError::Failed {
+            program: SPIRV_DIS.program,
+            message,
+        }),
+    }
+}

@@ -1,0 +1,161 @@
+//! Runs one tool on one input, in a folder of its own and within a time limit.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use tempfile::TempDir;
+use thiserror::Error;
+
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
+
+/// The name under which a tool sees its input, and so the one in its messages.
+pub const INPUT: &str = "isomer-input";
+const OUTPUT: &str = "isomer-output";
+
+#[derive(Clone, Copy)]
+pub struct Tool {
+    pub program: &'static str,
+    /// Its package in Debian and Ubuntu.
+    package: &'static str,
+}
+
+pub const GLSLANG: Tool = Tool {
+    program: "glslangValidator",
+    package: "glslang-tools",
+};
+pub const SPIRV_AS: Tool = Tool {
+    program: "spirv-as",
+    package: "spirv-tools",
+};
+pub const SPIRV_DIS: Tool = Tool {
+    program: "spirv-dis",
+    package: "spirv-tools",
+};
+pub const SPIRV_VAL: Tool = Tool {
+    program: "spirv-val",
+    package: "spirv-tools",
+};
+
+/// A tool gave no verdict on its input.
+#[derive(Debug, Error)]
+pub enum ToolError {
+    #[error("`{program}` is not installed: it is in the package {package}")]
+    Missing {
+        program: &'static str,
+        package: &'static str,
+    },
+    #[error("`{program}` failed: {message}")]
+    Failed {
+        program: &'static str,
+        message: String,
+    },
+}
+
+/// What a tool made, or what it said when it refused.
+pub type Verdict<T> = Result<T, String>;
+
+impl Tool {
+    pub fn check(self, arguments: &[&str], input: &[u8]) -> Result<Verdict<()>, ToolError> {
+        Ok(self
+            .run(Command::new(self.program).args(arguments), input)?
+            .map(drop))
+    }
+
+    pub fn convert(
+        self,
+        arguments: &[impl AsRef<OsStr>],
+        input: &[u8],
+    ) -> Result<Verdict<Vec<u8>>, ToolError> {
+        match self.run(
+            Command::new(self.program)
+                .args(arguments)
+                .args(["-o", OUTPUT]),
+            input,
+        )? {
+            Ok(folder) => fs::read(folder.path().join(OUTPUT))
+                .map(Ok)
+                .map_err(|error| self.failed(error)),
+            Err(message) => Ok(Err(message)),
+        }
+    }
+
+    fn failed(self, cause: impl ToString) -> ToolError {
+        ToolError::Failed {
+            program: self.program,
+            message: cause.to_string(),
+        }
+    }
+
+    fn run(self, command: &mut Command, input: &[u8]) -> Result<Verdict<TempDir>, ToolError> {
+        const LOG: &str = "log";
+        let mut prepare = || -> io::Result<TempDir> {
+            let folder = tempfile::tempdir()?;
+            fs::write(folder.path().join(INPUT), input)?;
+            let log = File::create(folder.path().join(LOG))?;
+            command
+                .arg(INPUT)
+                .current_dir(&folder)
+                .stdin(Stdio::null())
+                .stdout(log.try_clone()?)
+                .stderr(log);
+            Ok(folder)
+        };
+        let folder =
+            prepare().map_err(|error| self.failed(format!("no temporary folder: {error}")))?;
+        let child = command.spawn().map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => ToolError::Missing {
+                program: self.program,
+                package: self.package,
+            },
+            _ => self.failed(error),
+        })?;
+        let status = wait(child).map_err(|error| self.failed(error))?;
+        if status.success() {
+            return Ok(Ok(folder));
+        }
+        let log = fs::read(folder.path().join(LOG)).map_err(|error| self.failed(error))?;
+        let log = String::from_utf8_lossy(&log).trim().to_owned();
+        match status.code() {
+            Some(_) => Ok(Err(log)),
+            None => Err(self.failed(format!("{status} {log}").trim_end())),
+        }
+    }
+}
+
+fn wait(mut child: Child) -> io::Result<ExitStatus> {
+    let start = Instant::now();
+    while start.elapsed() < TIME_LIMIT {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+        thread::sleep(POLL_INTERVAL);
+    }
+    child.kill()?;
+    child.wait()?;
+    Err(io::Error::other(format!(
+        "it was still running after {} seconds",
+        TIME_LIMIT.as_secs()
+    )))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_tool_names_its_package() {
+        let tool = Tool {
+            program: "isomer-has-no-such-tool",
+            package: "some-package",
+        };
+        let message = tool.check(&[], b"").unwrap_err().to_string();
+        assert_eq!(
+            message,
+            "`isomer-has-no-such-tool` is not installed: it is in the package some-package"
+        );
+    }
+}

@@ -1,0 +1,70 @@
+//! Tests of the job readers, through the crate's public interface.
+
+mod bare;
+mod discovery;
+mod graphicsfuzz;
+mod modules;
+
+use std::path::{Path, PathBuf};
+
+use isomer_job::{Job, LoadError, LoadOptions, MemoryFiles, Validity, load_from, validate};
+
+fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+fn corpus(file: &str) -> Vec<u8> {
+    std::fs::read(repository().join("campaigns/corpus").join(file)).unwrap()
+}
+
+/// A folder of public test files beside the checkout.
+fn shared(folder: &str) -> Option<PathBuf> {
+    let path = repository().join("../shared").join(folder);
+    if !path.is_dir() {
+        assert!(
+            std::env::var_os("CI").is_none(),
+            "{} is missing",
+            path.display()
+        );
+        eprintln!("skipped: {} is missing", path.display());
+        return None;
+    }
+    Some(path)
+}
+
+/// Loads the first of some files.
+fn load(files: &[(&str, &[u8])]) -> Result<Job, LoadError> {
+    let store: MemoryFiles = files.iter().copied().collect();
+    load_from(&store, Path::new(files[0].0), &LoadOptions::default())
+}
+
+#[track_caller]
+fn assert_fails(files: &[(&str, &[u8])], expected: &str) {
+    let message = load(files).map(|job| job.name).unwrap_err().to_string();
+    assert!(
+        message.contains(expected),
+        "expected `{expected}` in:\n{message}"
+    );
+}
+
+#[track_caller]
+fn assert_shaders_are_valid(job: &Job) {
+    for shader in &job.shaders {
+        assert_eq!(
+            validate(&shader.words).unwrap(),
+            Validity::Valid,
+            "{}",
+            shader.name
+        );
+    }
+}
+
+fn words(bytes: &[u8]) -> Vec<u32> {
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u32::from_le_bytes)
+        .collect()
+}
