@@ -1,0 +1,48 @@
+//! How a child is started.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+/// The hidden subcommand under which the program must call [`serve`](crate::serve).
+pub const CHILD_SUBCOMMAND: &str = "__child";
+
+/// A command line that ends up in [`serve`](crate::serve).
+#[derive(Clone, Debug)]
+pub struct Launcher {
+    program: PathBuf,
+    /// What process listings call the program.
+    shown_as: PathBuf,
+    args: Vec<OsString>,
+}
+
+impl Launcher {
+    /// This program, under [`CHILD_SUBCOMMAND`].
+    pub fn current_exe() -> io::Result<Self> {
+        Ok(Self {
+            // Unlike the path, this stays the same program when it is rebuilt or upgraded mid-run.
+            program: "/proc/self/exe".into(),
+            ..Self::new(std::env::current_exe()?, [CHILD_SUBCOMMAND])
+        })
+    }
+
+    pub fn new(
+        program: impl Into<PathBuf>,
+        args: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> Self {
+        let program = program.into();
+        Self {
+            shown_as: program.clone(),
+            program,
+            args: args.into_iter().map(Into::into).collect(),
+        }
+    }
+
+    pub(super) fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.arg0(&self.shown_as).args(&self.args);
+        command
+    }
+}

@@ -1,0 +1,13 @@
+//! The child processes in which drivers run: the parent's side, the child's, and the talk between.
+
+mod channel;
+mod launcher;
+mod log;
+mod process;
+mod serve;
+mod supervise;
+
+pub use launcher::{CHILD_SUBCOMMAND, Launcher};
+pub(crate) use process::death;
+pub use serve::serve;
+pub(crate) use supervise::{Child, RunError, Watch};

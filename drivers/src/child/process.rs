@@ -1,0 +1,132 @@
+//! A child as the operating system sees it: started, measured, signalled and reaped.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{self, ExitStatus};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
+
+use isomer_job::Death;
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::Pid;
+
+use super::Launcher;
+use super::channel::Channel;
+use super::log::Log;
+use crate::vulkan::TRACE_SIGNAL;
+
+/// How often a silent child is checked against its limits.
+const TICK: Duration = Duration::from_millis(50);
+/// How long a child may take to print its stack, or to die.
+const GRACE: Duration = Duration::from_secs(2);
+/// How long a child may take over what no shader affects, such as starting.
+pub(super) const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Killed, with all that it started, when dropped.
+pub(super) struct Process {
+    handle: process::Child,
+    reaped: bool,
+    pub channel: Channel,
+    pub log: Log,
+}
+
+impl Process {
+    pub fn spawn(launcher: &Launcher, variables: BTreeMap<String, OsString>) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_read_timeout(Some(TICK))?;
+        ours.set_write_timeout(Some(PATIENCE))?;
+        let log = Log::new()?;
+        let handle = launcher
+            .command()
+            .envs(variables)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(log.writer()?)
+            .stderr(log.writer()?)
+            // In a group of its own it gets no Ctrl-C, which would look like a crash, and one
+            // signal ends it together with its tools.
+            .process_group(0)
+            .spawn()?;
+        Ok(Self {
+            handle,
+            reaped: false,
+            channel: Channel::new(ours),
+            log,
+        })
+    }
+
+    pub fn id(&self) -> Pid {
+        Pid::from_raw(self.handle.id().cast_signed())
+    }
+
+    /// Has a stuck child print its stack, after which it dies.
+    pub fn ask_for_stack(&mut self) {
+        let deadline = Instant::now() + GRACE;
+        if kill(self.id(), TRACE_SIGNAL).is_ok() {
+            while self.channel.receive::<()>().is_ok() && Instant::now() < deadline {}
+        }
+    }
+
+    /// Kills whatever is left of the child's group, and says how the child itself ended.
+    pub fn end(&mut self) -> Death {
+        // Until the child is reaped, its id cannot have passed to another process.
+        if !std::mem::replace(&mut self.reaped, true) {
+            let _ = killpg(self.id(), Signal::SIGKILL);
+        }
+        // A process inside a wedged kernel driver never dies, so the wait must be bounded.
+        let start = Instant::now();
+        loop {
+            match self.handle.try_wait() {
+                Ok(Some(status)) => return death(status),
+                Ok(None) if start.elapsed() < GRACE => {
+                    thread::sleep(Duration::from_micros(500) + start.elapsed() / 4);
+                }
+                _ => return Death::Signal(Signal::SIGKILL as i32),
+            }
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if !self.reaped {
+            self.end();
+        }
+    }
+}
+
+pub(crate) fn death(status: ExitStatus) -> Death {
+    match status.signal() {
+        Some(signal) => Death::Signal(signal),
+        None => Death::Exit(status.code().unwrap_or_default()),
+    }
+}
+
+/// A process and all that descend from it.
+pub(super) fn family(process: Pid) -> Vec<Pid> {
+    let mut members = vec![process];
+    let mut next = 0;
+    while let Some(&member) = members.get(next) {
+        let children = fs::read_to_string(format!("/proc/{member}/task/{member}/children"));
+        let children = children.unwrap_or_default();
+        let ids = children.split_whitespace().flat_map(str::parse);
+        members.extend(ids.map(Pid::from_raw));
+        next += 1;
+    }
+    members
+}
+
+/// The bytes of memory that a process holds.
+pub(super) fn resident(process: Pid) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    let kibibytes = status.lines().find_map(|line| {
+        line.strip_prefix("VmRSS:")?
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()
+    });
+    kibibytes.unwrap_or(0u64) << 10
+}

@@ -1,0 +1,89 @@
+//! What is asked of a target, and what comes back.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use isomer_job::{Job, Outcome, Replacement};
+use serde::{Deserialize, Serialize};
+
+use crate::Cpu;
+
+/// One run of a job.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// A child keeps its resources for as long as it is given this same `Arc`.
+    pub job: &'a Arc<Job>,
+    pub replacements: &'a [Replacement],
+    /// The limit for the driver, and separately for each call of the tool. Starting a child and
+    /// waiting for a GPU do not count.
+    pub timeout: Duration,
+    pub isolation: Isolation,
+    pub tool: ToolUse<'a>,
+}
+
+impl<'a> Request<'a> {
+    /// The job's own shaders, in any child, through the pool's tool if it has one.
+    pub fn new(job: &'a Arc<Job>, timeout: Duration) -> Self {
+        Self {
+            job,
+            replacements: &[],
+            timeout,
+            isolation: Isolation::Shared,
+            tool: ToolUse::Apply(&[]),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Isolation {
+    /// In any child, beside other runs.
+    Shared,
+    /// In a child that has run nothing else and, on a GPU, with the device to itself.
+    Fresh,
+}
+
+/// What to do with the `--through` tool, where there is one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ToolUse<'a> {
+    /// Run it, with these optimiser passes if it takes any.
+    Apply(&'a [String]),
+    Bypass,
+}
+
+/// An outcome, and what it cost.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub outcome: Outcome,
+    /// Who was at work last, and so who failed if the run did.
+    pub culprit: Culprit,
+    /// What the driver printed during the run.
+    pub log: String,
+    /// The shaders as the tool passed them on. Empty without a tool.
+    pub tool_output: Vec<Replacement>,
+    /// The time that counted against the limit.
+    pub wall: Duration,
+    /// The part of `wall` spent creating pipelines. lavapipe compiles later, as it runs them.
+    pub compile_wall: Duration,
+    /// All that children and tools spent on this run, with any start-up and any repeat.
+    pub cpu: Cpu,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Culprit {
+    Tool,
+    Naga,
+    Driver,
+}
+
+/// Why there is no outcome. None of these is the fault of the shader.
+#[derive(Debug, thiserror::Error)]
+pub enum PoolError {
+    #[error("cannot start `{target}`: {cause}")]
+    Start { target: String, cause: String },
+    /// A tool cannot be started, say, or its files cannot be written.
+    #[error("cannot run a job on `{target}`: {cause}")]
+    Broken { target: String, cause: String },
+    #[error("the run was cancelled")]
+    Cancelled,
+}

@@ -1,0 +1,102 @@
+//! A device and a tool at work in this process, be it a child or a debugger's subject.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use isomer_job::{Job, Outcome, Phase, Replacement};
+
+use crate::backend::{self, Backend, Step, Tracker};
+use crate::through::{Tool, ToolStop};
+use crate::{Cpu, PoolError, Request, Run, Target, Through, ToolUse, vulkan};
+
+pub(crate) struct Session {
+    backend: Box<dyn Backend>,
+    tool: Option<Tool>,
+    job: Arc<Job>,
+}
+
+impl Session {
+    pub fn new(backend: Box<dyn Backend>, tool: Option<Tool>) -> Self {
+        Self {
+            backend,
+            tool,
+            job: Arc::default(),
+        }
+    }
+
+    pub fn load(&mut self, job: Arc<Job>, tracker: &mut Tracker) {
+        tracker.driver_time(|| self.backend.forget_job());
+        if let Some(tool) = &mut self.tool {
+            tool.forget_job();
+        }
+        self.job = job;
+    }
+
+    /// Runs the loaded job. Gives its outcome and the tool's output, or why it could not try.
+    pub fn run(
+        &mut self,
+        replacements: &[Replacement],
+        tool_use: ToolUse,
+        tracker: &mut Tracker,
+    ) -> Result<(Outcome, Vec<Replacement>), String> {
+        let mut view = self.job.view_with(replacements);
+        let mut tool_output = Vec::new();
+        if let (Some(tool), ToolUse::Apply(passes)) = (&mut self.tool, tool_use) {
+            tool_output = match tool.apply(view, passes, tracker) {
+                Ok(output) => output,
+                Err(ToolStop::Outcome(outcome)) => return Ok((outcome, Vec::new())),
+                Err(ToolStop::Broken(cause)) => return Err(cause),
+            };
+            view = self.job.view_with(&tool_output);
+            tracker.enter(Step::Driver(Phase::Setup));
+        }
+        let outcome = self.backend.run(view, tracker);
+        Ok((outcome.unwrap_or_else(Outcome::from), tool_output))
+    }
+}
+
+/// Runs a job with no child, for a debugger: there is no time limit, the driver writes straight to
+/// the terminal, and its crash is this process's.
+///
+/// The driver is chosen through the environment, so call this once, before starting any thread.
+pub fn run_in_process(
+    target: &Target,
+    through: Option<&Through>,
+    request: &Request,
+) -> Result<Run, PoolError> {
+    let cannot_start = |cause| PoolError::Start {
+        target: target.name.clone(),
+        cause,
+    };
+    let before = Cpu::of_this_process(Duration::ZERO);
+    vulkan::set_environment(&target.driver.variables(&target.environment)).map_err(cannot_start)?;
+    let folder = tempfile::tempdir().map_err(|error| cannot_start(error.to_string()))?;
+    let tool = through.map(|through| Tool::new(through.clone(), folder.path().to_owned()));
+
+    let mut steps = vec![(Step::Driver(Phase::Setup), Instant::now())];
+    let mut announce = |step| steps.push((step, Instant::now()));
+    let mut tracker = Tracker::new(&mut announce);
+    let backend = tracker.driver_time(|| backend::open(target.driver.api, target.index));
+    let mut session = Session::new(backend.map_err(cannot_start)?, tool);
+    session.load(request.job.clone(), &mut tracker);
+    let start = Instant::now();
+    let result = session.run(request.replacements, request.tool, &mut tracker);
+    let (outcome, tool_output) = result.map_err(|cause| PoolError::Broken {
+        target: target.name.clone(),
+        cause,
+    })?;
+    let (end, in_driver) = (Instant::now(), tracker.in_driver);
+
+    let ends = steps.iter().skip(1).map(|&(_, at)| at).chain([end]);
+    let compiling =
+        (steps.iter().zip(ends)).filter(|((step, _), _)| step.phase() == Phase::Compile);
+    Ok(Run {
+        outcome,
+        culprit: steps[steps.len() - 1].0.culprit(),
+        log: String::new(),
+        tool_output,
+        wall: end - start,
+        compile_wall: compiling.map(|(&(_, start), end)| end - start).sum(),
+        cpu: Cpu::of_this_process(in_driver).since(before),
+    })
+}

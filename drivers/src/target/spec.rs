@@ -1,0 +1,228 @@
+//! The spellings that `--target` takes.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// A choice of targets, as a user writes it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum TargetSpec {
+    /// `vulkan` or `vulkan:TEXT`: the devices of the installed drivers.
+    Vulkan(Filter),
+    /// `vulkan:PATH.json`: the devices of one driver.
+    Manifest(PathBuf, Filter),
+    /// `wgpu`, `wgpu:BACKEND` or `wgpu:BACKEND:TEXT`.
+    Wgpu(Option<WgpuBackend>, Filter),
+    /// `radv:CHIP`: Mesa's AMD compiler, with no GPU.
+    Radv(String),
+    /// `reference`: the interpreter.
+    Reference,
+}
+
+/// Picks devices by name and, among those of one name, by a trailing `#N`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    pub text: String,
+    pub nth: Option<NonZeroUsize>,
+}
+
+/// The API beneath wgpu.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum WgpuBackend {
+    Vulkan,
+    Gl,
+    Metal,
+    Dx12,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadSpelling {
+    #[error(
+        "`{0}` is not a target; write `vulkan`, `vulkan:TEXT`, `vulkan:PATH.json`, \
+         `wgpu:BACKEND`, `radv:CHIP` or `reference`"
+    )]
+    Api(String),
+    #[error("`{0}` is not a back end of wgpu; write `vulkan`, `gl`, `metal` or `dx12`")]
+    WgpuBackend(String),
+    #[error("`{0}` names no chip; write one such as `radv:navi21` or `radv:polaris10`")]
+    Chip(String),
+}
+
+impl TargetSpec {
+    /// Whether resolving this loads a library from a path that the spelling itself gives.
+    pub fn names_a_manifest(&self) -> bool {
+        matches!(self, Self::Manifest(..))
+    }
+}
+
+impl Default for TargetSpec {
+    fn default() -> Self {
+        Self::Vulkan(Filter::default())
+    }
+}
+
+impl Filter {
+    fn parse(spelling: &str) -> Self {
+        let numbered = spelling
+            .rsplit_once('#')
+            .and_then(|(text, nth)| Some((text, Some(nth.parse().ok()?))));
+        let (text, nth) = numbered.unwrap_or((spelling, None));
+        Self {
+            text: text.trim().to_owned(),
+            nth,
+        }
+    }
+
+    /// The positions of the `names` that this filter picks.
+    pub(crate) fn select<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<usize> {
+        let text = self.text.to_lowercase();
+        let mut matching = names
+            .enumerate()
+            .filter(|(_, name)| name.to_lowercase().contains(&text))
+            .map(|(position, _)| position);
+        match self.nth {
+            Some(nth) => matching.nth(nth.get() - 1).into_iter().collect(),
+            None => matching.collect(),
+        }
+    }
+}
+
+impl WgpuBackend {
+    pub const ALL: [Self; 4] = [Self::Vulkan, Self::Gl, Self::Metal, Self::Dx12];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vulkan => "vulkan",
+            Self::Gl => "gl",
+            Self::Metal => "metal",
+            Self::Dx12 => "dx12",
+        }
+    }
+}
+
+fn split_word(spelling: &str) -> (String, &str) {
+    let (word, rest) = spelling.split_once(':').unwrap_or((spelling, ""));
+    (word.trim().to_lowercase(), rest.trim())
+}
+
+impl FromStr for TargetSpec {
+    type Err = BadSpelling;
+
+    fn from_str(spelling: &str) -> Result<Self, BadSpelling> {
+        let (api, rest) = split_word(spelling);
+        match api.as_str() {
+            "vulkan" => {
+                let mut filter = Filter::parse(rest);
+                if filter.text.to_lowercase().ends_with(".json") {
+                    let path = std::mem::take(&mut filter.text);
+                    return Ok(Self::Manifest(path.into(), filter));
+                }
+                Ok(Self::Vulkan(filter))
+            }
+            "wgpu" if rest.is_empty() => Ok(Self::Wgpu(None, Filter::default())),
+            "wgpu" => {
+                let (name, text) = split_word(rest);
+                let backend = WgpuBackend::ALL
+                    .into_iter()
+                    .find(|backend| backend.name() == name)
+                    .ok_or(BadSpelling::WgpuBackend(name))?;
+                Ok(Self::Wgpu(Some(backend), Filter::parse(text)))
+            }
+            "radv" if rest.is_empty() => Err(BadSpelling::Chip(spelling.to_owned())),
+            "radv" => Ok(Self::Radv(rest.to_lowercase())),
+            "reference" if rest.is_empty() => Ok(Self::Reference),
+            _ => Err(BadSpelling::Api(spelling.to_owned())),
+        }
+    }
+}
+
+impl fmt::Display for Filter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.text.is_empty() {
+            write!(f, ":{}", self.text)?;
+        }
+        self.nth.map_or(Ok(()), |nth| write!(f, "#{nth}"))
+    }
+}
+
+impl fmt::Display for TargetSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Vulkan(filter) => write!(f, "vulkan{filter}"),
+            Self::Manifest(path, filter) => write!(f, "vulkan:{}{filter}", path.display()),
+            Self::Wgpu(None, _) => write!(f, "wgpu"),
+            Self::Wgpu(Some(backend), filter) => write!(f, "wgpu:{}{filter}", backend.name()),
+            Self::Radv(chip) => write!(f, "radv:{chip}"),
+            Self::Reference => write!(f, "reference"),
+        }
+    }
+}
+
+impl TryFrom<String> for TargetSpec {
+    type Error = BadSpelling;
+
+    fn try_from(spelling: String) -> Result<Self, BadSpelling> {
+        spelling.parse()
+    }
+}
+
+impl From<TargetSpec> for String {
+    fn from(spec: TargetSpec) -> Self {
+        spec.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_prints_as_it_is_read() {
+        for spelling in [
+            "vulkan",
+            "vulkan:RTX 4090#2",
+            "vulkan:/my drivers/icd.json",
+            "vulkan:icd.json#1",
+            "wgpu",
+            "wgpu:gl",
+            "wgpu:vulkan:llvmpipe",
+            "radv:navi21",
+            "reference",
+        ] {
+            let spec: TargetSpec = spelling.parse().unwrap();
+            assert_eq!(spec.to_string(), spelling);
+            assert_eq!(spec.names_a_manifest(), spelling.contains(".json"));
+        }
+    }
+
+    #[test]
+    fn letter_case_and_spaces_do_not_matter() {
+        let spec: TargetSpec = " RADV: Navi21 ".parse().unwrap();
+        assert_eq!(spec, TargetSpec::Radv("navi21".into()));
+    }
+
+    #[test]
+    fn a_wrong_spelling_is_named() {
+        for (spelling, named) in [
+            ("vulcan", "vulcan"),
+            ("wgpu:gles", "gles"),
+            ("radv", "radv"),
+        ] {
+            let message = spelling.parse::<TargetSpec>().unwrap_err().to_string();
+            assert!(message.starts_with(&format!("`{named}`")), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_number_tells_twins_apart() {
+        let names = ["GeForce", "llvmpipe", "GeForce"];
+        let select = |spelling| Filter::parse(spelling).select(names.into_iter());
+        assert_eq!(select("geforce"), [0, 2]);
+        assert_eq!(select("geforce#2"), [2]);
+        assert!(select("geforce#3").is_empty());
+    }
+}

@@ -1,0 +1,164 @@
+//! Runs jobs through Vulkan. All of isomer's unsafe code is in this folder, behind safe functions.
+//!
+//! Two rules hold throughout, and the comments on unsafe blocks rely on them. Every submission is
+//! waited for, so no object is in use when it is dropped. A job is *vetted* against the device's
+//! features, formats and limits before any object is made for it.
+#![allow(unsafe_code)]
+
+mod adapter;
+mod bindings;
+mod commands;
+mod describe;
+mod device;
+mod features;
+mod limits;
+mod needs;
+mod pipeline;
+mod process;
+mod resources;
+mod scan;
+mod swiftshader;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use ash::vk;
+use isomer_job::{Job, JobView, Outcome, Phase};
+
+pub(crate) use process::{TRACE_SIGNAL, set_environment, trace_fatal_signals};
+
+use crate::backend::{Backend, Failure, Tracker};
+use adapter::Adapter;
+use commands::Execution;
+use device::{Device, Owned};
+use pipeline::Interface;
+
+pub(crate) fn devices() -> Result<Vec<crate::Device>, String> {
+    Ok(Adapter::all()?.iter().map(describe::describe).collect())
+}
+
+pub(crate) struct Vulkan {
+    loaded: Option<Loaded>,
+    device: Rc<Device>,
+}
+
+/// What is kept from one variant of a job to the next.
+struct Loaded {
+    /// Pipelines built from the job's own shaders.
+    own_pipelines: Vec<Option<Owned<vk::Pipeline>>>,
+    /// `None` if the job is only compiled.
+    execution: Option<Execution>,
+    interfaces: Vec<Interface>,
+}
+
+impl Vulkan {
+    pub fn open(index: usize) -> Result<Self, String> {
+        let adapter = Adapter::all()?.into_iter().nth(index);
+        let adapter = adapter.ok_or("the device is no longer there")?;
+        let device = Device::new(Rc::new(adapter), BTreeSet::new())
+            .map_err(|result| format!("vkCreateDevice gives {result:?}"))?;
+        Ok(Self {
+            loaded: None,
+            device,
+        })
+    }
+}
+
+impl Backend for Vulkan {
+    fn forget_job(&mut self) {
+        self.loaded = None;
+    }
+
+    fn run(&mut self, view: JobView, tracker: &mut Tracker) -> Result<Outcome, Failure> {
+        let adapter = self.device.adapter.clone();
+        let adapted = swiftshader::adapt(&adapter, view);
+        let view = adapted.as_ref().map_or(view, |all| view.job.view_with(all));
+        let requested = needs::vet(&adapter, view)?;
+        if requested != self.device.requested {
+            self.loaded = None;
+            self.device = tracker.driver_time(|| Device::new(adapter, requested))?;
+        }
+        let loaded = match &mut self.loaded {
+            Some(loaded) => loaded,
+            empty => empty.insert(tracker.driver_time(|| Loaded::new(&self.device, view.job))?),
+        };
+        loaded.run(view, tracker)
+    }
+}
+
+impl Loaded {
+    fn new(device: &Rc<Device>, job: &Job) -> Result<Self, Failure> {
+        limits::vet(&device.adapter, job)?;
+        let interfaces: Vec<Interface> = (job.pipelines.iter())
+            .map(|pipeline| Interface::new(device, job, pipeline))
+            .collect::<Result<_, _>>()?;
+        let runs = job.compile_only.is_none() && !device.adapter.is_compile_only();
+        Ok(Self {
+            own_pipelines: job.pipelines.iter().map(|_| None).collect(),
+            execution: (runs.then(|| Execution::new(device, job, &interfaces))).transpose()?,
+            interfaces,
+        })
+    }
+
+    fn run(&mut self, view: JobView, tracker: &mut Tracker) -> Result<Outcome, Failure> {
+        let mut variants = Vec::new();
+        let pipelines = tracker.phase(Phase::Compile, || self.compile(view, &mut variants))?;
+        let outcome = match &mut self.execution {
+            Some(execution) => {
+                let run = || execution.run(view.job, &self.interfaces, &pipelines);
+                tracker.phase(Phase::Run, run)?;
+                tracker.phase(Phase::ReadBack, || execution.fetch())?;
+                Outcome::Outputs(execution.outputs())
+            }
+            None => Outcome::Compiled,
+        };
+        tracker.driver_time(|| drop(variants));
+        Ok(outcome)
+    }
+
+    /// Every pipeline of the job. Those with a replaced shader are owned by `variants`.
+    fn compile(
+        &mut self,
+        view: JobView,
+        variants: &mut Vec<Owned<vk::Pipeline>>,
+    ) -> Result<Vec<vk::Pipeline>, Failure> {
+        let mut handles = Vec::new();
+        let slots = self.interfaces.iter().zip(&mut self.own_pipelines);
+        for (pipeline, (interface, own)) in view.job.pipelines.iter().zip(slots) {
+            let is_variant = view.replacements.iter().any(|r| pipeline.uses(r.shader));
+            handles.push(match own {
+                // An original is run again to see whether it is steady, compiler and all.
+                Some(kept) if !is_variant && !view.replacements.is_empty() => kept.raw(),
+                _ if is_variant => variants.push_mut(interface.compile(view, pipeline)?).raw(),
+                _ => own.insert(interface.compile(view, pipeline)?).raw(),
+            });
+        }
+        Ok(handles)
+    }
+}
+
+impl From<vk::Result> for Failure {
+    fn from(result: vk::Result) -> Self {
+        match result {
+            vk::Result::ERROR_OUT_OF_HOST_MEMORY
+            | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
+            | vk::Result::ERROR_TOO_MANY_OBJECTS => {
+                Self::Unsupported(format!("more memory (VK_{result:?})"))
+            }
+            vk::Result::ERROR_FEATURE_NOT_PRESENT
+            | vk::Result::ERROR_EXTENSION_NOT_PRESENT
+            | vk::Result::ERROR_FORMAT_NOT_SUPPORTED => {
+                Self::Unsupported(format!("what the driver refuses with VK_{result:?}"))
+            }
+            _ => Self::DeviceLost(format!("VK_{result:?}")),
+        }
+    }
+}
+
+fn format(format: isomer_job::Format) -> vk::Format {
+    vk::Format::from_raw(format.vulkan())
+}
+
+fn stage_bit(stage: isomer_job::Stage) -> vk::ShaderStageFlags {
+    vk::ShaderStageFlags::from_raw(1 << stage as u32)
+}

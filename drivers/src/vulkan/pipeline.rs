@@ -1,0 +1,356 @@
+//! Compiles a job's pipelines.
+
+use std::ffi::CString;
+use std::rc::Rc;
+
+use ash::prelude::VkResult;
+use ash::vk;
+use isomer_job::{Graphics, ImageView, Job, JobView, Pipeline, PipelineStage, StencilFace};
+
+use super::device::{Device, Owned};
+use super::resources::image_of;
+use super::{format, limits, stage_bit};
+use crate::backend::Failure;
+
+/// What a pipeline is built against, which is the same for all of its variants.
+pub(super) struct Interface {
+    pub layout: Owned<vk::PipelineLayout>,
+    /// One for each set up to the last that is used.
+    pub set_layouts: Vec<Owned<vk::DescriptorSetLayout>>,
+    /// Its attachments are in the order of [`Graphics::attachments`].
+    pub render_pass: Option<Owned<vk::RenderPass>>,
+    pub stages: vk::ShaderStageFlags,
+}
+
+/// What a stage's create info points to.
+struct StageParts {
+    module: Owned<vk::ShaderModule>,
+    entry_point: CString,
+    constants: Vec<vk::SpecializationMapEntry>,
+    values: Vec<u8>,
+}
+
+impl Interface {
+    pub fn new(device: &Rc<Device>, job: &Job, pipeline: &Pipeline) -> VkResult<Self> {
+        let stages = (pipeline.stages.iter()).fold(vk::ShaderStageFlags::empty(), |all, stage| {
+            all | stage_bit(stage.stage)
+        });
+        let set_count = pipeline.bindings.last().map_or(0, |last| last.set + 1);
+        let mut set_layouts = Vec::new();
+        for set in 0..set_count {
+            let bindings: Vec<_> = (pipeline.bindings.iter())
+                .filter(|binding| binding.set == set)
+                .map(|binding| {
+                    vk::DescriptorSetLayoutBinding::default()
+                        .binding(binding.binding)
+                        .descriptor_type(vk::DescriptorType::from_raw(binding.kind as i32))
+                        .descriptor_count(binding.descriptors.len() as u32)
+                        .stage_flags(stages)
+                })
+                .collect();
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            // SAFETY: the bindings are distinct, and vetted.
+            set_layouts
+                .push(device.own(unsafe { device.create_descriptor_set_layout(&info, None) }?));
+        }
+        let raw_layouts: Vec<_> = set_layouts.iter().map(Owned::raw).collect();
+        let push_constants = (!pipeline.push_constants.is_empty()).then(|| {
+            vk::PushConstantRange::default()
+                .stage_flags(stages)
+                .size(pipeline.push_constants.len() as u32)
+        });
+        let info = vk::PipelineLayoutCreateInfo::default()
+            .set_layouts(&raw_layouts)
+            .push_constant_ranges(push_constants.as_slice());
+        // SAFETY: the numbers of sets, descriptors and push constants are vetted.
+        let layout = device.own(unsafe { device.create_pipeline_layout(&info, None) }?);
+        let graphics = pipeline.graphics.as_ref();
+        Ok(Self {
+            layout,
+            set_layouts,
+            render_pass: graphics.map(|g| render_pass(device, job, g)).transpose()?,
+            stages,
+        })
+    }
+
+    pub fn compile(
+        &self,
+        view: JobView,
+        pipeline: &Pipeline,
+    ) -> Result<Owned<vk::Pipeline>, Failure> {
+        let device = &self.layout.device;
+        let parts: Vec<StageParts> = (pipeline.stages.iter())
+            .map(|stage| StageParts::new(device, view.words(stage.shader), stage))
+            .collect::<VkResult<_>>()
+            .map_err(|result| refusal("vkCreateShaderModule", result))?;
+        let mut extras: Vec<_> = (pipeline.stages.iter().zip(&parts))
+            .map(|(stage, parts)| {
+                let specialization = vk::SpecializationInfo::default()
+                    .map_entries(&parts.constants)
+                    .data(&parts.values);
+                let size = limits::subgroup_size(&device.adapter, stage).map(|size| {
+                    vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
+                        .required_subgroup_size(size)
+                });
+                (specialization, size)
+            })
+            .collect();
+        let stages: Vec<_> = (pipeline.stages.iter().zip(&parts).zip(&mut extras))
+            .map(|((stage, parts), (specialization, size))| {
+                let mut info = vk::PipelineShaderStageCreateInfo::default()
+                    .flags(stage_flags(stage))
+                    .stage(stage_bit(stage.stage))
+                    .module(parts.module.raw())
+                    .name(&parts.entry_point);
+                if !parts.constants.is_empty() {
+                    info = info.specialization_info(specialization);
+                }
+                size.iter_mut()
+                    .fold(info, |info, size| info.push_next(size))
+            })
+            .collect();
+
+        let (function, created) = match pipeline.graphics.as_ref().zip(self.render_pass.as_ref()) {
+            Some((graphics, pass)) => {
+                let info = vk::GraphicsPipelineCreateInfo::default()
+                    .stages(&stages)
+                    .layout(self.layout.raw())
+                    .render_pass(pass.raw());
+                let created = create_graphics(device, view.job, graphics, info);
+                ("vkCreateGraphicsPipelines", created)
+            }
+            None => {
+                let info = vk::ComputePipelineCreateInfo::default()
+                    .stage(stages[0])
+                    .layout(self.layout.raw());
+                let cache = vk::PipelineCache::null();
+                // SAFETY: the stage is vetted. Beyond that the compiler is what we test.
+                let created = unsafe { device.create_compute_pipelines(cache, &[info], None) };
+                (
+                    "vkCreateComputePipelines",
+                    created.map_err(|(_, result)| result),
+                )
+            }
+        };
+        Ok(device.own(created.map_err(|result| refusal(function, result))?[0]))
+    }
+}
+
+fn refusal(function: &str, result: vk::Result) -> Failure {
+    match result {
+        vk::Result::ERROR_DEVICE_LOST | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => result.into(),
+        _ => Failure::CompileError(format!("{function} gives VK_{result:?}")),
+    }
+}
+
+impl StageParts {
+    fn new(device: &Rc<Device>, words: &[u32], stage: &PipelineStage) -> VkResult<Self> {
+        let info = vk::ShaderModuleCreateInfo::default().code(words);
+        let constants = stage
+            .specialization
+            .iter()
+            .zip((0..).step_by(size_of::<u32>()));
+        Ok(Self {
+            // SAFETY: the module's needs are vetted. If it is invalid the driver may crash, which
+            // ends only this child.
+            module: device.own(unsafe { device.create_shader_module(&info, None) }?),
+            entry_point: CString::new(stage.entry_point.as_str()).unwrap_or_default(),
+            constants: constants
+                .map(|(&(constant_id, _), offset)| vk::SpecializationMapEntry {
+                    constant_id,
+                    offset,
+                    size: size_of::<u32>(),
+                })
+                .collect(),
+            values: (stage.specialization.iter())
+                .flat_map(|(_, value)| value.to_ne_bytes())
+                .collect(),
+        })
+    }
+}
+
+fn stage_flags(stage: &PipelineStage) -> vk::PipelineShaderStageCreateFlags {
+    use vk::PipelineShaderStageCreateFlags as Flags;
+    let mut flags = Flags::empty();
+    if stage.subgroup.require_full {
+        flags |= Flags::REQUIRE_FULL_SUBGROUPS;
+    }
+    // Vulkan forbids asking for both a varying size and a fixed one.
+    if stage.subgroup.allow_varying_size && stage.subgroup.required_size.is_none() {
+        flags |= Flags::ALLOW_VARYING_SUBGROUP_SIZE;
+    }
+    flags
+}
+
+fn color_count(graphics: &Graphics) -> usize {
+    graphics
+        .colors
+        .last()
+        .map_or(0, |last| last.location as usize + 1)
+}
+
+fn render_pass(
+    device: &Rc<Device>,
+    job: &Job,
+    graphics: &Graphics,
+) -> VkResult<Owned<vk::RenderPass>> {
+    let layout = vk::ImageLayout::GENERAL;
+    let mut attachments = Vec::new();
+    let mut attach = |view: ImageView| {
+        let image = image_of(job, view.image);
+        attachments.push(
+            vk::AttachmentDescription::default()
+                .format(format(image.format))
+                .samples(vk::SampleCountFlags::from_raw(image.samples))
+                .load_op(vk::AttachmentLoadOp::LOAD)
+                .store_op(vk::AttachmentStoreOp::STORE)
+                .stencil_load_op(vk::AttachmentLoadOp::LOAD)
+                .stencil_store_op(vk::AttachmentStoreOp::STORE)
+                .initial_layout(layout)
+                .final_layout(layout),
+        );
+        let attachment = attachments.len() as u32 - 1;
+        vk::AttachmentReference { attachment, layout }
+    };
+    let unused = vk::AttachmentReference::default().attachment(vk::ATTACHMENT_UNUSED);
+    let mut colors = vec![unused; color_count(graphics)];
+    let mut resolves = colors.clone();
+    for color in &graphics.colors {
+        colors[color.location as usize] = attach(color.image);
+        resolves[color.location as usize] = color.resolve.map_or(unused, &mut attach);
+    }
+    let depth_stencil = graphics.depth_stencil.map(attach);
+    let mut subpass = vk::SubpassDescription::default().color_attachments(&colors);
+    if graphics.colors.iter().any(|color| color.resolve.is_some()) {
+        subpass = subpass.resolve_attachments(&resolves);
+    }
+    if let Some(depth_stencil) = &depth_stencil {
+        subpass = subpass.depth_stencil_attachment(depth_stencil);
+    }
+    let info = vk::RenderPassCreateInfo::default()
+        .attachments(&attachments)
+        .subpasses(std::slice::from_ref(&subpass));
+    // SAFETY: every reference is to an attachment, whose format is vetted.
+    Ok(device.own(unsafe { device.create_render_pass(&info, None) }?))
+}
+
+pub(super) fn whole_framebuffer(graphics: &Graphics) -> vk::Rect2D {
+    let [width, height] = graphics.size;
+    vk::Extent2D { width, height }.into()
+}
+
+/// Adds the fixed-function state to `info`, and creates the pipeline.
+fn create_graphics(
+    device: &Device,
+    job: &Job,
+    graphics: &Graphics,
+    info: vk::GraphicsPipelineCreateInfo,
+) -> VkResult<Vec<vk::Pipeline>> {
+    let (buffers, attributes): (Vec<_>, Vec<_>) = (graphics.vertex_inputs.iter().zip(0..))
+        .map(|(input, binding)| {
+            let buffer = vk::VertexInputBindingDescription::default()
+                .binding(binding)
+                .stride(input.stride)
+                .input_rate(vk::VertexInputRate::from_raw(input.rate as i32));
+            let attribute = vk::VertexInputAttributeDescription::default()
+                .location(input.location)
+                .binding(binding)
+                .format(format(input.format))
+                .offset(input.offset);
+            (buffer, attribute)
+        })
+        .unzip();
+    let vertex_input = vk::PipelineVertexInputStateCreateInfo::default()
+        .vertex_binding_descriptions(&buffers)
+        .vertex_attribute_descriptions(&attributes);
+    let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
+        .topology(vk::PrimitiveTopology::from_raw(graphics.topology as i32));
+    let tessellation = vk::PipelineTessellationStateCreateInfo::default()
+        .patch_control_points(graphics.patch_control_points);
+    let port = graphics.viewport;
+    let viewports = [vk::Viewport {
+        x: port.origin[0],
+        y: port.origin[1],
+        width: port.size[0],
+        height: port.size[1],
+        min_depth: port.depth[0],
+        max_depth: port.depth[1],
+    }];
+    let scissors = [whole_framebuffer(graphics)];
+    let viewport = vk::PipelineViewportStateCreateInfo::default()
+        .viewports(&viewports)
+        .scissors(&scissors);
+    let [bias, bias_clamp, bias_slope] = graphics.depth.bias.unwrap_or_default();
+    let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
+        .polygon_mode(vk::PolygonMode::from_raw(graphics.polygon_mode as i32))
+        .depth_clamp_enable(graphics.depth.clamp)
+        .depth_bias_enable(graphics.depth.bias.is_some())
+        .depth_bias_constant_factor(bias)
+        .depth_bias_clamp(bias_clamp)
+        .depth_bias_slope_factor(bias_slope)
+        .line_width(1.0);
+    let first = graphics.attachments().next();
+    let samples = first.map_or(1, |view| image_of(job, view.image).samples);
+    let multisample = vk::PipelineMultisampleStateCreateInfo::default()
+        .rasterization_samples(vk::SampleCountFlags::from_raw(samples));
+    let depth_stencil = depth_stencil_state(graphics);
+    let blends = vec![blend_state(graphics); color_count(graphics)];
+    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
+    let info = info
+        .vertex_input_state(&vertex_input)
+        .input_assembly_state(&assembly)
+        .tessellation_state(&tessellation)
+        .viewport_state(&viewport)
+        .rasterization_state(&rasterization)
+        .multisample_state(&multisample)
+        .depth_stencil_state(&depth_stencil)
+        .color_blend_state(&blend);
+    // SAFETY: the stages and the state are vetted. Beyond that the compiler is what we test.
+    let created =
+        unsafe { device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+    created.map_err(|(_, result)| result)
+}
+
+fn depth_stencil_state(graphics: &Graphics) -> vk::PipelineDepthStencilStateCreateInfo<'static> {
+    let face = |face: StencilFace| vk::StencilOpState {
+        fail_op: vk::StencilOp::from_raw(face.fail as i32),
+        pass_op: vk::StencilOp::from_raw(face.pass as i32),
+        depth_fail_op: vk::StencilOp::from_raw(face.depth_fail as i32),
+        compare_op: vk::CompareOp::from_raw(face.compare as i32),
+        compare_mask: face.compare_mask,
+        write_mask: face.write_mask,
+        reference: face.reference,
+    };
+    let [front, back] = graphics
+        .stencil
+        .map(|faces| faces.map(face))
+        .unwrap_or_default();
+    let depth = &graphics.depth;
+    let [min_bound, max_bound] = depth.bounds.unwrap_or([0.0, 1.0]);
+    vk::PipelineDepthStencilStateCreateInfo::default()
+        .depth_test_enable(depth.test)
+        .depth_write_enable(depth.write)
+        .depth_compare_op(vk::CompareOp::from_raw(depth.compare as i32))
+        .depth_bounds_test_enable(depth.bounds.is_some())
+        .min_depth_bounds(min_bound)
+        .max_depth_bounds(max_bound)
+        .stencil_test_enable(graphics.stencil.is_some())
+        .front(front)
+        .back(back)
+}
+
+fn blend_state(graphics: &Graphics) -> vk::PipelineColorBlendAttachmentState {
+    let state = vk::PipelineColorBlendAttachmentState::default()
+        .color_write_mask(vk::ColorComponentFlags::RGBA);
+    let Some(blend) = graphics.blend else {
+        return state;
+    };
+    state
+        .blend_enable(true)
+        .src_color_blend_factor(vk::BlendFactor::from_raw(blend.color.source as i32))
+        .dst_color_blend_factor(vk::BlendFactor::from_raw(blend.color.destination as i32))
+        .color_blend_op(vk::BlendOp::from_raw(blend.color.op as i32))
+        .src_alpha_blend_factor(vk::BlendFactor::from_raw(blend.alpha.source as i32))
+        .dst_alpha_blend_factor(vk::BlendFactor::from_raw(blend.alpha.destination as i32))
+        .alpha_blend_op(vk::BlendOp::from_raw(blend.alpha.op as i32))
+}

@@ -1,0 +1,109 @@
+//! Spellings resolve to this machine's targets, or to an error that says what to do.
+
+use std::fs;
+
+use isomer_drivers::{DeviceKind, Environment, ResolveError, Target, list, resolve};
+
+use crate::{compute_job, data, launcher, pool_for, run, target, target_with};
+
+fn try_resolve(
+    spellings: &[&str],
+    variables: &[(&str, &str)],
+) -> Result<Vec<Target>, ResolveError> {
+    let specs: Vec<_> = spellings.iter().map(|s| s.parse().unwrap()).collect();
+    let variables = variables
+        .iter()
+        .map(|&(name, value)| (name.into(), value.into()));
+    resolve(&launcher(), &specs, &variables.collect())
+}
+
+#[test]
+fn each_listed_name_picks_its_target_alone() {
+    let targets = list(&launcher());
+    assert!(
+        targets
+            .iter()
+            .any(|target| target.name == "vulkan:llvmpipe")
+    );
+    for listed in targets {
+        let picked = try_resolve(&[&listed.name, &listed.name], &[]).unwrap();
+        assert_eq!(picked.len(), 1, "{}", listed.name);
+        assert_eq!(
+            (&picked[0].name, &picked[0].device),
+            (&listed.name, &listed.device)
+        );
+    }
+}
+
+#[test]
+fn a_device_describes_its_driver() {
+    let Some(Target { device, .. }) = target("vulkan:LAVAPIPE") else {
+        return;
+    };
+    assert_eq!(
+        (device.kind, device.driver_name.as_str()),
+        (DeviceKind::Software, "llvmpipe")
+    );
+    assert!(device.driver_version.starts_with("Mesa "), "{device:?}");
+    assert!(device.features.contains(&"shaderInt64".into()));
+    assert_eq!(device.properties["vendorID"], "0x10005");
+}
+
+#[test]
+fn a_manifest_need_not_be_installed() {
+    let folder = tempfile::TempDir::with_prefix("my drivers ").unwrap();
+    let manifest = folder.path().join("icd.json");
+    let write = |library: &str| {
+        let icd = format!(r#"{{"library_path": "{library}", "api_version": "1.1.0"}}"#);
+        fs::write(
+            &manifest,
+            format!(r#"{{"file_format_version": "1.0.0", "ICD": {icd}}}"#),
+        )
+        .unwrap();
+    };
+    let spelling = format!("vulkan:{}", manifest.display());
+    let error = try_resolve(&[&spelling], &[]).unwrap_err();
+    assert!(
+        matches!(error, ResolveError::UnreadableManifest { .. }),
+        "{error}"
+    );
+
+    write("./missing.so");
+    let error = try_resolve(&[&spelling], &[]).unwrap_err().to_string();
+    assert!(
+        error.contains("icd.json") && error.contains("missing.so"),
+        "{error}"
+    );
+
+    write("libvulkan_lvp.so");
+    let Some(target) = target(&spelling) else {
+        return;
+    };
+    assert_eq!(target.name, spelling);
+    assert_eq!(
+        data(&run(&pool_for(target), &compute_job("", "data[1] = 7;"))),
+        [1, 7]
+    );
+}
+
+#[test]
+fn what_is_missing_is_explained() {
+    let error = |spelling, variables| try_resolve(&[spelling], variables).unwrap_err().to_string();
+    let no_driver = [("VK_DRIVER_FILES", "/nonexistent")];
+    assert!(error("vulkan", &no_driver).contains("mesa-vulkan-drivers"));
+    assert!(error("radv:navi21", &no_driver).contains("mesa-vulkan-drivers"));
+    assert!(error("vulkan:voodoo", &[]).contains("`vulkan:llvmpipe`"));
+    assert!(error("radv:voodoo", &[]).contains("`voodoo`"));
+}
+
+#[test]
+fn a_targets_environment_reaches_its_driver() {
+    let subgroup_size = |width: &str| {
+        let environment = Environment::from([("LP_NATIVE_VECTOR_WIDTH".into(), width.into())]);
+        let target = target_with("vulkan:llvmpipe", &environment)?;
+        Some(target.device.properties["subgroupSize"].clone())
+    };
+    if let Some(sizes) = subgroup_size("128").zip(subgroup_size("256")) {
+        assert_eq!(sizes, ("4".into(), "8".into()));
+    }
+}
