@@ -95,10 +95,7 @@ pub(crate) struct Tracker<'a> {
 
 impl<'a> Tracker<'a> {
     pub fn new(announce: &'a mut dyn FnMut(Step)) -> Self {
-        Self {
-            announce,
-            in_driver: Duration::ZERO,
-        }
+        Self { announce, in_driver: Duration::ZERO }
     }
 
     pub fn enter(&mut self, step: Step) {

@@ -37,9 +37,8 @@ impl Cpu {
     /// `in_driver` in calls to the driver. The other threads are the driver's own.
     pub(crate) fn of_this_process(in_driver: Duration) -> Self {
         let overhead = thread_time().saturating_sub(in_driver);
-        let micros = getrusage(UsageWho::RUSAGE_CHILDREN).map_or(0, |usage| {
-            (usage.user_time() + usage.system_time()).num_microseconds()
-        });
+        let micros = getrusage(UsageWho::RUSAGE_CHILDREN)
+            .map_or(0, |usage| (usage.user_time() + usage.system_time()).num_microseconds());
         Self {
             driver: read(ClockId::CLOCK_PROCESS_CPUTIME_ID).saturating_sub(overhead),
             tool: Duration::from_micros(micros.unsigned_abs()),
@@ -76,7 +75,5 @@ pub(crate) fn thread_time() -> Duration {
 
 /// The CPU time of another process, or zero once it has been waited for.
 pub(crate) fn time_of(process: Pid) -> Duration {
-    ClockId::pid_cpu_clock_id(process)
-        .map(read)
-        .unwrap_or_default()
+    ClockId::pid_cpu_clock_id(process).map(read).unwrap_or_default()
 }

@@ -32,7 +32,6 @@ pub use pool::{Pool, PoolOptions};
 pub use run::{Culprit, Isolation, PoolError, Request, Run, ToolUse};
 pub use session::run_in_process;
 pub use target::{
-    BadSpelling, Device, DeviceKind, Environment, Filter, ResolveError, Target, TargetSpec,
-    WgpuBackend, list, resolve,
+    BadSpelling, Device, DeviceKind, Environment, Filter, ResolveError, Target, TargetSpec, WgpuBackend, list, resolve,
 };
 pub use through::{Through, ThroughError};

@@ -24,13 +24,7 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     /// The job's own shaders, in any child, through the pool's tool if it has one.
     pub fn new(job: &'a Arc<Job>, timeout: Duration) -> Self {
-        Self {
-            job,
-            replacements: &[],
-            timeout,
-            isolation: Isolation::Shared,
-            tool: ToolUse::Apply(&[]),
-        }
+        Self { job, replacements: &[], timeout, isolation: Isolation::Shared, tool: ToolUse::Apply(&[]) }
     }
 }
 

@@ -17,11 +17,7 @@ pub(crate) struct Session {
 
 impl Session {
     pub fn new(backend: Box<dyn Backend>, tool: Option<Tool>) -> Self {
-        Self {
-            backend,
-            tool,
-            job: Arc::default(),
-        }
+        Self { backend, tool, job: Arc::default() }
     }
 
     pub fn load(&mut self, job: Arc<Job>, tracker: &mut Tracker) {
@@ -59,15 +55,8 @@ impl Session {
 /// the terminal, and its crash is this process's.
 ///
 /// The driver is chosen through the environment, so call this once, before starting any thread.
-pub fn run_in_process(
-    target: &Target,
-    through: Option<&Through>,
-    request: &Request,
-) -> Result<Run, PoolError> {
-    let cannot_start = |cause| PoolError::Start {
-        target: target.name.clone(),
-        cause,
-    };
+pub fn run_in_process(target: &Target, through: Option<&Through>, request: &Request) -> Result<Run, PoolError> {
+    let cannot_start = |cause| PoolError::Start { target: target.name.clone(), cause };
     let before = Cpu::of_this_process(Duration::ZERO);
     vulkan::set_environment(&target.driver.variables(&target.environment)).map_err(cannot_start)?;
     let folder = tempfile::tempdir().map_err(|error| cannot_start(error.to_string()))?;
@@ -81,15 +70,11 @@ pub fn run_in_process(
     session.load(request.job.clone(), &mut tracker);
     let start = Instant::now();
     let result = session.run(request.replacements, request.tool, &mut tracker);
-    let (outcome, tool_output) = result.map_err(|cause| PoolError::Broken {
-        target: target.name.clone(),
-        cause,
-    })?;
+    let (outcome, tool_output) = result.map_err(|cause| PoolError::Broken { target: target.name.clone(), cause })?;
     let (end, in_driver) = (Instant::now(), tracker.in_driver);
 
     let ends = steps.iter().skip(1).map(|&(_, at)| at).chain([end]);
-    let compiling =
-        (steps.iter().zip(ends)).filter(|((step, _), _)| step.phase() == Phase::Compile);
+    let compiling = (steps.iter().zip(ends)).filter(|((step, _), _)| step.phase() == Phase::Compile);
     Ok(Run {
         outcome,
         culprit: steps[steps.len() - 1].0.culprit(),

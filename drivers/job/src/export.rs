@@ -42,23 +42,17 @@ impl Job {
         let is_image = |id: OutputId| self[self[id].resource].image().is_some();
         let (images, buffers): (Vec<_>, Vec<_>) = outputs.iter().partition(|&(id, _)| is_image(id));
         let path = path.to_owned();
-        match path
-            .extension()
-            .map(|extension| extension.to_ascii_lowercase())
-        {
-            Some(extension) if extension == "png" => match images
-                .last()
-                .and_then(|&(id, bytes)| self.picture(id, bytes))
-            {
-                Some(picture) => picture
-                    .save_with_format(&path, ImageFormat::Png)
-                    .map_err(|error| SaveError::Encode { path, error }),
-                None => Err(SaveError::NoImage(path)),
-            },
-            Some(extension) if extension == "bin" => match buffers.last().or(images.last()) {
-                Some((_, bytes)) => {
-                    fs::write(&path, bytes).map_err(|error| SaveError::Write { path, error })
+        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "png" => {
+                match images.last().and_then(|&(id, bytes)| self.picture(id, bytes)) {
+                    Some(picture) => picture
+                        .save_with_format(&path, ImageFormat::Png)
+                        .map_err(|error| SaveError::Encode { path, error }),
+                    None => Err(SaveError::NoImage(path)),
                 }
+            }
+            Some(extension) if extension == "bin" => match buffers.last().or(images.last()) {
+                Some((_, bytes)) => fs::write(&path, bytes).map_err(|error| SaveError::Write { path, error }),
                 None => Err(SaveError::NoOutput(path)),
             },
             _ => Err(SaveError::Extension(path)),

@@ -17,8 +17,7 @@ pub use check::{Inconsistency, Mismatch, Unmet};
 pub use export::SaveError;
 pub use model::*;
 pub use read::{
-    Cause, Disk, Files, LoadError, LoadOptions, Location, MemoryFiles, discover, load, load_from,
-    read_module,
+    Cause, Disk, Files, LoadError, LoadOptions, Location, MemoryFiles, discover, load, load_from, read_module,
 };
 pub use stored::StoredJobError;
 pub use tools::{ToolError, Validity, disassemble, validate};

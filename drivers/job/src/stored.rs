@@ -35,10 +35,7 @@ pub enum StoredJobError {
 impl Job {
     /// The whole job, with a format version. It names no other file.
     pub fn to_json(&self) -> String {
-        let stored = Stored {
-            format: FORMAT,
-            job: Cow::Borrowed(self),
-        };
+        let stored = Stored { format: FORMAT, job: Cow::Borrowed(self) };
         serde_json::to_string(&stored).expect("a job has no map keys that JSON cannot hold")
     }
 

@@ -29,39 +29,20 @@ impl Job {
         let mut slots: Vec<Slot<'_>> = module.slots().collect();
         slots.sort_by_key(|slot| (slot.set, slot.binding));
         let written = self.written_resources();
-        let mut walk = Walk {
-            scalars: Vec::new(),
-            path: Vec::new(),
-            places_left: MAX_PLACES,
-        };
+        let mut walk = Walk { scalars: Vec::new(), path: Vec::new(), places_left: MAX_PLACES };
         for aliases in slots.chunk_by(|a, b| (a.set, a.binding) == (b.set, b.binding)) {
             // A set and a binding must name one block for a path to mean anything.
-            let &[
-                slot @ Slot {
-                    kind: Some(DescriptorKind::UniformBuffer),
-                    length: None,
-                    ..
-                },
-            ] = aliases
-            else {
+            let &[slot @ Slot { kind: Some(DescriptorKind::UniformBuffer), length: None, .. }] = aliases else {
                 continue;
             };
-            let pipelines = self
-                .pipelines
-                .iter()
-                .filter(|pipeline| pipeline.uses(shader));
-            let contents = pipelines.map(|pipeline| {
-                match pipeline
-                    .binding(slot.set, slot.binding)?
-                    .descriptors
-                    .first()?
-                {
+            let pipelines = self.pipelines.iter().filter(|pipeline| pipeline.uses(shader));
+            let contents =
+                pipelines.map(|pipeline| match pipeline.binding(slot.set, slot.binding)?.descriptors.first()? {
                     Descriptor::Buffer(range) if !written.contains(&range.buffer) => {
                         self[range.buffer].bytes.get(range.bytes())
                     }
                     _ => None,
-                }
-            });
+                });
             if let Some(contents) = contents.collect::<Option<Vec<_>>>() {
                 walk.members(&Block { slot, contents }, slot.ty, 0);
             }
@@ -73,22 +54,9 @@ impl Job {
     pub fn written_resources(&self) -> HashSet<ResourceId> {
         let mut written = HashSet::new();
         for pipeline in &self.pipelines {
-            let writable = pipeline
-                .bindings
-                .iter()
-                .filter(|binding| binding.kind.is_writable());
-            written.extend(
-                writable
-                    .flat_map(|binding| &binding.descriptors)
-                    .filter_map(Descriptor::resource),
-            );
-            written.extend(
-                pipeline
-                    .graphics
-                    .iter()
-                    .flat_map(|g| g.attachments())
-                    .map(|view| view.image),
-            );
+            let writable = pipeline.bindings.iter().filter(|binding| binding.kind.is_writable());
+            written.extend(writable.flat_map(|binding| &binding.descriptors).filter_map(Descriptor::resource));
+            written.extend(pipeline.graphics.iter().flat_map(|g| g.attachments()).map(|view| view.image));
         }
         written.extend(self.commands.iter().filter_map(|command| match command {
             Command::Clear { image, .. } => Some(image.image),
@@ -126,41 +94,22 @@ impl Walk {
 
     fn members(&mut self, block: &Block<'_>, ty: &Type, base: usize) {
         let members = ty.members();
-        self.each(members.len(), |walk, index| {
-            walk.place(block, members[index].place(base))
-        });
+        self.each(members.len(), |walk, index| walk.place(block, members[index].place(base)));
     }
 
     fn place(&mut self, block: &Block<'_>, place: Place<'_>) {
         match *place.ty {
-            Type::Vector(vector) => {
-                self.vector(block, vector, place.offset, vector.scalar().size())
-            }
+            Type::Vector(vector) => self.vector(block, vector, place.offset, vector.scalar().size()),
             Type::Matrix { column, columns } => {
                 let (_, _, stride) = place.matrix_lines(column, columns);
                 let scalar = column.scalar().size();
-                let (across, down) = if place.decorations.row_major {
-                    (scalar, stride)
-                } else {
-                    (stride, scalar)
-                };
+                let (across, down) = if place.decorations.row_major { (scalar, stride) } else { (stride, scalar) };
                 self.each(columns as usize, |walk, index| {
-                    walk.vector(
-                        block,
-                        column,
-                        place.offset.saturating_add(index * across),
-                        down,
-                    );
+                    walk.vector(block, column, place.offset.saturating_add(index * across), down);
                 });
             }
-            Type::Array {
-                ref element,
-                length: Length::Fixed(length),
-                stride,
-            } => {
-                self.each(length as usize, |walk, index| {
-                    walk.place(block, place.element(element, stride, index))
-                });
+            Type::Array { ref element, length: Length::Fixed(length), stride } => {
+                self.each(length as usize, |walk, index| walk.place(block, place.element(element, stride, index)));
             }
             Type::Struct { .. } => self.members(block, place.ty, place.offset),
             _ => {}
@@ -170,12 +119,7 @@ impl Walk {
     fn vector(&mut self, block: &Block<'_>, vector: Vector, offset: usize, step: usize) {
         if vector.components > 1 {
             return self.each(vector.components as usize, |walk, index| {
-                walk.vector(
-                    block,
-                    vector.scalar(),
-                    offset.saturating_add(index * step),
-                    step,
-                );
+                walk.vector(block, vector.scalar(), offset.saturating_add(index * step), step);
             });
         }
         let range = offset..offset.saturating_add(vector.size());
@@ -188,13 +132,7 @@ impl Walk {
                 descriptor_set: block.slot.set,
                 binding: block.slot.binding,
                 indices: self.path.clone(),
-                words: bytes
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .copied()
-                    .map(u32::from_le_bytes)
-                    .collect(),
+                words: bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
             });
         }
     }

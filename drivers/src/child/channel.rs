@@ -67,16 +67,11 @@ pub(super) struct Channel {
 
 impl Channel {
     pub fn new(socket: UnixStream) -> Self {
-        Self {
-            socket,
-            chunk: vec![0; READ_SIZE].into(),
-            received: Vec::new(),
-        }
+        Self { socket, chunk: vec![0; READ_SIZE].into(), received: Vec::new() }
     }
 
     pub fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
-        let mut frame =
-            postcard::to_extend(message, vec![0; LENGTH_BYTES]).map_err(io::Error::other)?;
+        let mut frame = postcard::to_extend(message, vec![0; LENGTH_BYTES]).map_err(io::Error::other)?;
         let length = (frame.len() - LENGTH_BYTES) as u64;
         frame[..LENGTH_BYTES].copy_from_slice(&length.to_le_bytes());
         self.socket.write_all(&frame)

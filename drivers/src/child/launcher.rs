@@ -28,16 +28,9 @@ impl Launcher {
         })
     }
 
-    pub fn new(
-        program: impl Into<PathBuf>,
-        args: impl IntoIterator<Item = impl Into<OsString>>,
-    ) -> Self {
+    pub fn new(program: impl Into<PathBuf>, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         let program = program.into();
-        Self {
-            shown_as: program.clone(),
-            program,
-            args: args.into_iter().map(Into::into).collect(),
-        }
+        Self { shown_as: program.clone(), program, args: args.into_iter().map(Into::into).collect() }
     }
 
     pub(super) fn command(&self) -> Command {

@@ -23,12 +23,7 @@ impl Log {
     pub fn new() -> io::Result<Self> {
         let file = memfd_create("isomer-log", MFdFlags::MFD_CLOEXEC)?;
         fcntl(&file, FcntlArg::F_SETFL(OFlag::O_APPEND))?;
-        Ok(Self {
-            file: file.into(),
-            head: Vec::new(),
-            tail: Vec::new(),
-            length: 0,
-        })
+        Ok(Self { file: file.into(), head: Vec::new(), tail: Vec::new(), length: 0 })
     }
 
     pub fn writer(&self) -> io::Result<File> {
@@ -61,8 +56,7 @@ impl Log {
         let for_tail = (size - for_head).min(KEPT);
         self.head.extend(self.read(0, for_head));
         self.tail.extend(self.read(size - for_tail, for_tail));
-        self.tail
-            .drain(..self.tail.len().saturating_sub(KEPT as usize));
+        self.tail.drain(..self.tail.len().saturating_sub(KEPT as usize));
         self.length += size;
         // Shrinking a file in memory fails only if it is sealed.
         let _ = self.file.set_len(0);

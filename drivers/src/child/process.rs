@@ -49,12 +49,7 @@ impl Process {
             // signal ends it together with its tools.
             .process_group(0)
             .spawn()?;
-        Ok(Self {
-            handle,
-            reaped: false,
-            channel: Channel::new(ours),
-            log,
-        })
+        Ok(Self { handle, reaped: false, channel: Channel::new(ours), log })
     }
 
     pub fn id(&self) -> Pid {
@@ -121,12 +116,7 @@ pub(super) fn family(process: Pid) -> Vec<Pid> {
 /// The bytes of memory that a process holds.
 pub(super) fn resident(process: Pid) -> u64 {
     let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    let kibibytes = status.lines().find_map(|line| {
-        line.strip_prefix("VmRSS:")?
-            .split_whitespace()
-            .next()?
-            .parse()
-            .ok()
-    });
+    let kibibytes =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse().ok());
     kibibytes.unwrap_or(0u64) << 10
 }

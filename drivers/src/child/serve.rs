@@ -78,9 +78,7 @@ fn obey(socket: UnixStream) -> io::Result<()> {
 
     let mut channel = Channel::new(socket);
     match receive(&mut channel)? {
-        Purpose::ListDevices(api) => {
-            channel.send(&backend::devices(api).map_or_else(Reply::Failed, Reply::Devices))
-        }
+        Purpose::ListDevices(api) => channel.send(&backend::devices(api).map_or_else(Reply::Failed, Reply::Devices)),
         Purpose::Serve(service) => run_orders(&mut channel, service),
     }
 }
@@ -90,9 +88,7 @@ fn receive<T: DeserializeOwned>(channel: &mut Channel) -> io::Result<T> {
 }
 
 fn run_orders(channel: &mut Channel, service: Service) -> io::Result<()> {
-    let tool = service
-        .tool
-        .map(|(through, folder)| Tool::new(through, TOOL_FOLDER.get_or_init(|| folder).clone()));
+    let tool = service.tool.map(|(through, folder)| Tool::new(through, TOOL_FOLDER.get_or_init(|| folder).clone()));
     let start = cpu::thread_time();
     let mut session = match backend::open(service.api, service.index) {
         Ok(backend) => Session::new(backend, tool),

@@ -99,23 +99,14 @@ impl Child {
         driver: &Driver,
         environment: &Environment,
     ) -> Result<Vec<Device>, String> {
-        match greet(
-            launcher,
-            driver,
-            environment,
-            &Purpose::ListDevices(driver.api),
-        )? {
+        match greet(launcher, driver, environment, &Purpose::ListDevices(driver.api))? {
             (_, Reply::Devices(devices)) if !devices.is_empty() => Ok(devices),
             (mut process, _) => Err(with_log("it has no device", &mut process)),
         }
     }
 
     /// Starts a child, and waits until it has opened its device.
-    pub fn start(
-        launcher: &Launcher,
-        target: &Target,
-        through: Option<&Through>,
-    ) -> Result<Self, String> {
+    pub fn start(launcher: &Launcher, target: &Target, through: Option<&Through>) -> Result<Self, String> {
         let folder = through.map(|_| TempDir::with_prefix("isomer-"));
         let folder = folder.transpose().map_err(|error| error.to_string())?;
         let takes_turns = target.device.kind == DeviceKind::Gpu;
@@ -186,11 +177,9 @@ impl Child {
                     }
                     continue;
                 }
-                Ok(Some(Reply::Done {
-                    outcome,
-                    tool_output,
-                    cpu,
-                })) => break (self.survived(outcome)?, tool_output, cpu),
+                Ok(Some(Reply::Done { outcome, tool_output, cpu })) => {
+                    break (self.survived(outcome)?, tool_output, cpu);
+                }
                 Ok(Some(Reply::Failed(cause))) => {
                     return Err(RunError::Broken(with_log(&cause, &mut self.process)));
                 }
@@ -237,9 +226,7 @@ impl Child {
             growth = weight.saturating_sub(self.first_weight);
         }
         self.runs += 1;
-        self.usable = self.runs < MOST_RUNS
-            && growth < MOST_GROWTH
-            && !matches!(outcome, Outcome::DeviceLost { .. });
+        self.usable = self.runs < MOST_RUNS && growth < MOST_GROWTH && !matches!(outcome, Outcome::DeviceLost { .. });
         Ok(outcome)
     }
 
@@ -253,8 +240,7 @@ impl Child {
 
     fn cpu_at_death(&self, step: Step) -> Cpu {
         let mut total = self.charged;
-        let unreported =
-            cpu::time_of(self.process.id()).saturating_sub(total.driver + total.overhead);
+        let unreported = cpu::time_of(self.process.id()).saturating_sub(total.driver + total.overhead);
         if let Step::Tool(id) = step {
             let tools = family(Pid::from_raw(id)).into_iter();
             total.tool += tools.map(cpu::time_of).sum::<Duration>();
@@ -326,9 +312,7 @@ fn with_driver_log(mut outcome: Outcome, printed: &str) -> Outcome {
     if let Some(at) = printed.find("ACO ERROR")
         && matches!(outcome, Outcome::Compiled | Outcome::Outputs(_))
     {
-        return Outcome::CompileError {
-            message: aco_complaint(&printed[at..]),
-        };
+        return Outcome::CompileError { message: aco_complaint(&printed[at..]) };
     }
     match &mut outcome {
         Outcome::Crash(Crash { log, .. })
@@ -359,16 +343,9 @@ mod tests {
 
     #[test]
     fn a_complaint_from_aco_fails_a_compile_that_seemed_to_work() {
-        let printed =
-            "ACO ERROR:\n    In file aco_validate.cpp:85\n    Too many SGPRs: v_add_f32\n";
+        let printed = "ACO ERROR:\n    In file aco_validate.cpp:85\n    Too many SGPRs: v_add_f32\n";
         let outcome = with_driver_log(Outcome::Compiled, printed);
-        assert_eq!(
-            outcome.to_string(),
-            "compile error: ACO: Too many SGPRs: v_add_f32"
-        );
-        assert_eq!(
-            with_driver_log(Outcome::Compiled, "note"),
-            Outcome::Compiled
-        );
+        assert_eq!(outcome.to_string(), "compile error: ACO: Too many SGPRs: v_add_f32");
+        assert_eq!(with_driver_log(Outcome::Compiled, "note"), Outcome::Compiled);
     }
 }

@@ -6,8 +6,8 @@ use std::os::unix::fs::OpenOptionsExt;
 
 /// Words that mark a GPU driver's message. All others are left out, since findings are shared.
 const GPU_WORDS: [&str; 16] = [
-    "drm", "gpu", "radeon", "i915", "xe 0", "nvrm", "nouveau", "panfrost", "panthor", "mali",
-    "adreno", "msm", "v3d", "etnaviv", "asahi", "powervr",
+    "drm", "gpu", "radeon", "i915", "xe 0", "nvrm", "nouveau", "panfrost", "panthor", "mali", "adreno", "msm", "v3d",
+    "etnaviv", "asahi", "powervr",
 ];
 
 pub(super) struct KernelLog(io::Result<File>);
@@ -57,10 +57,7 @@ mod tests {
     #[test]
     fn only_a_gpu_drivers_messages_are_kept() {
         let reset = "3,912,5140900,-;amdgpu 0000:03:00.0: GPU reset begin!\n SUBSYSTEM=pci\n";
-        assert_eq!(
-            gpu_message(reset),
-            Some("amdgpu 0000:03:00.0: GPU reset begin!")
-        );
+        assert_eq!(gpu_message(reset), Some("amdgpu 0000:03:00.0: GPU reset begin!"));
         assert_eq!(gpu_message("6,913,5140901,-;wlan0: associated\n"), None);
     }
 }

@@ -16,11 +16,7 @@ use gate::{Access, Gate};
 use kernel_log::KernelLog;
 
 /// A GPU refuses new devices while it resets, so starting is tried again after each of these.
-const RESET_PAUSES: [Duration; 3] = [
-    Duration::from_secs(1),
-    Duration::from_secs(4),
-    Duration::from_secs(15),
-];
+const RESET_PAUSES: [Duration; 3] = [Duration::from_secs(1), Duration::from_secs(4), Duration::from_secs(15)];
 
 #[derive(Clone, Debug)]
 pub struct PoolOptions {
@@ -34,11 +30,7 @@ pub struct PoolOptions {
 
 impl Default for PoolOptions {
     fn default() -> Self {
-        Self {
-            through: None,
-            memory_limit: 4 << 30,
-            runs_in_flight: 2,
-        }
+        Self { through: None, memory_limit: 4 << 30, runs_in_flight: 2 }
     }
 }
 
@@ -137,10 +129,7 @@ impl Pool {
         isolation: Isolation,
         wait_for_turn: &mut dyn FnMut(),
     ) -> Result<Run, PoolError> {
-        let broken = |cause| PoolError::Broken {
-            target: self.target.name.clone(),
-            cause,
-        };
+        let broken = |cause| PoolError::Broken { target: self.target.name.clone(), cause };
         loop {
             if self.cancelled.load(Ordering::Relaxed) {
                 return Err(PoolError::Cancelled);
@@ -152,11 +141,7 @@ impl Pool {
             };
             let is_new = kept.is_none();
             let mut child = kept.map_or_else(|| self.start(), Ok)?;
-            let watch = Watch {
-                memory_limit: self.options.memory_limit,
-                cancelled: &self.cancelled,
-                wait_for_turn,
-            };
+            let watch = Watch { memory_limit: self.options.memory_limit, cancelled: &self.cancelled, wait_for_turn };
             return match child.run(request, watch) {
                 Ok(run) => {
                     if isolation == Isolation::Shared && child.is_usable() {

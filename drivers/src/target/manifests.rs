@@ -21,9 +21,7 @@ pub(super) const DRIVER_FILES: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES
 pub(super) fn installed(environment: &Environment) -> Vec<PathBuf> {
     let variable = |name: &str| {
         let value = environment.get(name).cloned();
-        value
-            .or_else(|| env::var(name).ok())
-            .filter(|value| !value.is_empty())
+        value.or_else(|| env::var(name).ok()).filter(|value| !value.is_empty())
     };
     let places = match DRIVER_FILES.into_iter().find_map(variable) {
         Some(chosen) => env::split_paths(&chosen).collect(),

@@ -37,10 +37,7 @@ const DEFAULT_ENVIRONMENT: [(&str, &str); 8] = [
 ];
 
 /// Lists of flags, to which the user's own are added.
-const DEFAULT_FLAGS: [(&str, &str); 2] = [
-    ("RADV_DEBUG", "nocache"),
-    ("ACO_DEBUG", "validateir,validatera"),
-];
+const DEFAULT_FLAGS: [(&str, &str); 2] = [("RADV_DEBUG", "nocache"), ("ACO_DEBUG", "validateir,validatera")];
 
 /// One driver on one device through one API.
 #[derive(Clone, Debug)]
@@ -123,10 +120,8 @@ impl Driver {
     /// The variables to set, beyond the inherited ones, in a process that loads this driver.
     pub fn variables(&self, environment: &Environment) -> BTreeMap<String, OsString> {
         let given = |name: &str| environment.get(name).cloned().or(env::var(name).ok());
-        let mut variables: BTreeMap<String, OsString> = environment
-            .iter()
-            .map(|(name, value)| (name.clone(), value.into()))
-            .collect();
+        let mut variables: BTreeMap<String, OsString> =
+            environment.iter().map(|(name, value)| (name.clone(), value.into())).collect();
         for (name, default) in DEFAULT_ENVIRONMENT {
             variables.insert(name.into(), given(name).unwrap_or(default.into()).into());
         }

@@ -4,10 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::{fs, io, thread};
 
-use super::{
-    Api, Device, DeviceKind, Driver, Environment, Filter, Target, TargetSpec, WgpuBackend,
-    manifests,
-};
+use super::{Api, Device, DeviceKind, Driver, Environment, Filter, Target, TargetSpec, WgpuBackend, manifests};
 use crate::child::{Child, Launcher};
 
 const INSTALL_VULKAN: &str = "install one, such as Mesa's, and the Vulkan loader (on Debian and \
@@ -49,15 +46,11 @@ pub fn resolve(
     specs: &[TargetSpec],
     environment: &Environment,
 ) -> Result<Vec<Target>, ResolveError> {
-    let machine = Machine {
-        launcher,
-        environment,
-    };
+    let machine = Machine { launcher, environment };
     let mut targets: Vec<Target> = Vec::new();
     for spec in specs {
         for target in machine.resolve(spec)? {
-            let same =
-                |known: &Target| known.driver == target.driver && known.index == target.index;
+            let same = |known: &Target| known.driver == target.driver && known.index == target.index;
             if !targets.iter().any(same) {
                 targets.push(target);
             }
@@ -74,9 +67,7 @@ pub fn list(launcher: &Launcher) -> Vec<Target> {
         TargetSpec::Radv("navi21".into()),
         TargetSpec::Reference,
     ];
-    let found = in_parallel(&specs, |spec| {
-        resolve(launcher, std::slice::from_ref(spec), &Environment::new())
-    });
+    let found = in_parallel(&specs, |spec| resolve(launcher, std::slice::from_ref(spec), &Environment::new()));
     found.into_iter().flatten().flatten().collect()
 }
 
@@ -91,12 +82,10 @@ impl Machine<'_> {
             TargetSpec::Vulkan(filter) => pick(self.installed(Api::Vulkan)?, filter, spec),
             TargetSpec::Manifest(path, filter) => pick(self.of_manifest(path)?, filter, spec),
             TargetSpec::Wgpu(Some(backend), filter) => pick(self.wgpu(*backend)?, filter, spec),
-            TargetSpec::Wgpu(None, _) => {
-                match (self.wgpu(WgpuBackend::Vulkan), self.wgpu(WgpuBackend::Gl)) {
-                    (Err(error), Err(_)) => Err(error),
-                    (vulkan, gl) => Ok([vulkan, gl].into_iter().flatten().flatten().collect()),
-                }
-            }
+            TargetSpec::Wgpu(None, _) => match (self.wgpu(WgpuBackend::Vulkan), self.wgpu(WgpuBackend::Gl)) {
+                (Err(error), Err(_)) => Err(error),
+                (vulkan, gl) => Ok([vulkan, gl].into_iter().flatten().flatten().collect()),
+            },
             TargetSpec::Radv(chip) => self.radv(chip),
             TargetSpec::Reference => {
                 let found = self.probe(&driver(Api::Reference, None));
@@ -121,17 +110,13 @@ impl Machine<'_> {
     fn probe(&self, driver: &Driver) -> Result<Vec<Target>, String> {
         let devices = Child::list_devices(self.launcher, driver, self.environment)?;
         let targets = devices.into_iter().enumerate();
-        Ok(targets
-            .map(|(index, device)| self.target(driver, index, device))
-            .collect())
+        Ok(targets.map(|(index, device)| self.target(driver, index, device)).collect())
     }
 
     /// The devices of every installed Vulkan driver, as `api` sees them.
     fn installed(&self, api: Api) -> Result<Vec<Target>, ResolveError> {
         let manifests = manifests::installed(self.environment);
-        let probed = in_parallel(&manifests, |manifest| {
-            self.probe(&driver(api, Some(manifest.clone())))
-        });
+        let probed = in_parallel(&manifests, |manifest| self.probe(&driver(api, Some(manifest.clone()))));
         let mut targets = Vec::new();
         let mut details = String::new();
         for (manifest, result) in manifests.iter().zip(probed) {
@@ -152,22 +137,13 @@ impl Machine<'_> {
     fn of_manifest(&self, path: &Path) -> Result<Vec<Target>, ResolveError> {
         let manifest = fs::File::open(path)
             .and_then(|_| manifests::absolute(path))
-            .map_err(|cause| ResolveError::UnreadableManifest {
-                path: path.to_owned(),
-                cause,
-            })?;
+            .map_err(|cause| ResolveError::UnreadableManifest { path: path.to_owned(), cause })?;
         let mut targets = self
             .probe(&driver(Api::Vulkan, Some(manifest)))
-            .map_err(|cause| ResolveError::BrokenDriver {
-                path: path.to_owned(),
-                cause,
-            })?;
+            .map_err(|cause| ResolveError::BrokenDriver { path: path.to_owned(), cause })?;
         let several = targets.len() > 1;
         for target in &mut targets {
-            let filter = Filter {
-                text: String::new(),
-                nth: NonZeroUsize::new(target.index + 1).filter(|_| several),
-            };
+            let filter = Filter { text: String::new(), nth: NonZeroUsize::new(target.index + 1).filter(|_| several) };
             target.name = TargetSpec::Manifest(path.to_owned(), filter).to_string();
         }
         Ok(targets)
@@ -179,9 +155,8 @@ impl Machine<'_> {
             WgpuBackend::Vulkan => self.installed(api),
             WgpuBackend::Gl => {
                 let probed = self.probe(&driver(api, None));
-                let mut targets = probed.map_err(|cause| ResolveError::NoGlDriver {
-                    details: format!("\n  {cause}"),
-                })?;
+                let mut targets =
+                    probed.map_err(|cause| ResolveError::NoGlDriver { details: format!("\n  {cause}") })?;
                 name_by_device(&mut targets);
                 Ok(targets)
             }
@@ -190,17 +165,13 @@ impl Machine<'_> {
     }
 
     fn radv(&self, chip: &str) -> Result<Vec<Target>, ResolveError> {
-        let names_radv = |manifest: &PathBuf| {
-            fs::read_to_string(manifest).is_ok_and(|text| text.contains("vulkan_radeon"))
-        };
+        let names_radv =
+            |manifest: &PathBuf| fs::read_to_string(manifest).is_ok_and(|text| text.contains("vulkan_radeon"));
         let mut error = ResolveError::NoRadv;
         // There may be one for each word size, of which only ours loads.
         let manifests = manifests::installed(self.environment);
         for manifest in manifests.into_iter().filter(names_radv) {
-            let driver = Driver {
-                radv_chip: Some(chip.to_owned()),
-                ..driver(Api::Vulkan, Some(manifest))
-            };
+            let driver = Driver { radv_chip: Some(chip.to_owned()), ..driver(Api::Vulkan, Some(manifest)) };
             match self.probe(&driver) {
                 Ok(targets) => {
                     let spec = TargetSpec::Radv(chip.to_owned());
@@ -218,28 +189,18 @@ impl Machine<'_> {
 }
 
 fn driver(api: Api, manifest: Option<PathBuf>) -> Driver {
-    Driver {
-        api,
-        manifest,
-        radv_chip: None,
-    }
+    Driver { api, manifest, radv_chip: None }
 }
 
 fn named(target: Target, spec: &TargetSpec) -> Target {
-    Target {
-        name: spec.to_string(),
-        ..target
-    }
+    Target { name: spec.to_string(), ..target }
 }
 
 /// Gives each target a spelling that picks it alone.
 fn name_by_device(targets: &mut [Target]) {
     let names: Vec<String> = targets.iter().map(|t| t.device.name.clone()).collect();
     for (position, target) in targets.iter_mut().enumerate() {
-        let mut filter = Filter {
-            text: short_name(&target.device).to_owned(),
-            nth: None,
-        };
+        let mut filter = Filter { text: short_name(&target.device).to_owned(), nth: None };
         let namesakes = filter.select(names.iter().map(String::as_str));
         if namesakes.len() > 1 {
             filter.nth = NonZeroUsize::new(namesakes.partition_point(|&other| other <= position));
@@ -266,39 +227,24 @@ fn short_name(device: &Device) -> &str {
     device.name.split(end).next().unwrap_or_default()
 }
 
-fn pick(
-    targets: Vec<Target>,
-    filter: &Filter,
-    spec: &TargetSpec,
-) -> Result<Vec<Target>, ResolveError> {
+fn pick(targets: Vec<Target>, filter: &Filter, spec: &TargetSpec) -> Result<Vec<Target>, ResolveError> {
     let picked = filter.select(targets.iter().map(|target| target.device.name.as_str()));
     if picked.is_empty() && filter.text.eq_ignore_ascii_case("lavapipe") {
         // The driver that everyone knows by this name calls its device llvmpipe.
-        let filter = Filter {
-            text: "llvmpipe".into(),
-            nth: filter.nth,
-        };
+        let filter = Filter { text: "llvmpipe".into(), nth: filter.nth };
         return pick(targets, &filter, spec);
     }
     if picked.is_empty() {
         let names: Vec<String> = targets.iter().map(|t| format!("`{}`", t.name)).collect();
-        return Err(ResolveError::NoMatch {
-            spec: spec.clone(),
-            available: names.join(", "),
-        });
+        return Err(ResolveError::NoMatch { spec: spec.clone(), available: names.join(", ") });
     }
     Ok(picked.into_iter().map(|at| targets[at].clone()).collect())
 }
 
 fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     thread::scope(|scope| {
-        let threads: Vec<_> = items
-            .iter()
-            .map(|item| scope.spawn(|| work(item)))
-            .collect();
+        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
         let results = threads.into_iter().map(|thread| thread.join());
-        results
-            .map(|result| result.expect("probing does not panic"))
-            .collect()
+        results.map(|result| result.expect("probing does not panic")).collect()
     })
 }

@@ -67,23 +67,16 @@ impl Default for TargetSpec {
 
 impl Filter {
     fn parse(spelling: &str) -> Self {
-        let numbered = spelling
-            .rsplit_once('#')
-            .and_then(|(text, nth)| Some((text, Some(nth.parse().ok()?))));
+        let numbered = spelling.rsplit_once('#').and_then(|(text, nth)| Some((text, Some(nth.parse().ok()?))));
         let (text, nth) = numbered.unwrap_or((spelling, None));
-        Self {
-            text: text.trim().to_owned(),
-            nth,
-        }
+        Self { text: text.trim().to_owned(), nth }
     }
 
     /// The positions of the `names` that this filter picks.
     pub(crate) fn select<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<usize> {
         let text = self.text.to_lowercase();
-        let mut matching = names
-            .enumerate()
-            .filter(|(_, name)| name.to_lowercase().contains(&text))
-            .map(|(position, _)| position);
+        let mut matching =
+            names.enumerate().filter(|(_, name)| name.to_lowercase().contains(&text)).map(|(position, _)| position);
         match self.nth {
             Some(nth) => matching.nth(nth.get() - 1).into_iter().collect(),
             None => matching.collect(),
@@ -207,11 +200,7 @@ mod tests {
 
     #[test]
     fn a_wrong_spelling_is_named() {
-        for (spelling, named) in [
-            ("vulcan", "vulcan"),
-            ("wgpu:gles", "gles"),
-            ("radv", "radv"),
-        ] {
+        for (spelling, named) in [("vulcan", "vulcan"), ("wgpu:gles", "gles"), ("radv", "radv")] {
             let message = spelling.parse::<TargetSpec>().unwrap_err().to_string();
             assert!(message.starts_with(&format!("`{named}`")), "{message}");
         }

@@ -70,11 +70,7 @@ impl Through {
     /// The passes for one test, if this is the bare `spirv-opt`. Any subsequence of them is a
     /// valid list too, so the list shrinks like a log.
     pub fn random_passes(&self, seed: u64) -> Vec<String> {
-        if self.takes_passes() {
-            passes::random(seed)
-        } else {
-            Vec::new()
-        }
+        if self.takes_passes() { passes::random(seed) } else { Vec::new() }
     }
 
     /// Whether this is the bare `spirv-opt`.
@@ -111,11 +107,8 @@ struct Files<'a> {
 
 impl Files<'_> {
     fn fill(&self, mut word: &str) -> OsString {
-        let values = [
-            ("{in}", self.input.as_os_str()),
-            ("{out}", self.output.as_os_str()),
-            ("{stage}", self.stage.as_ref()),
-        ];
+        let values =
+            [("{in}", self.input.as_os_str()), ("{out}", self.output.as_os_str()), ("{stage}", self.stage.as_ref())];
         let mut filled = OsString::new();
         while let Some((at, placeholder, value)) = (values.iter())
             .filter_map(|&(placeholder, value)| Some((word.find(placeholder)?, placeholder, value)))
@@ -173,21 +166,12 @@ mod tests {
 
     #[test]
     fn paths_stay_single_words_whatever_they_hold() {
-        let through: Through = "'my tool' --in={in} -S {stage} {out} $HOME"
-            .parse()
-            .unwrap();
-        let files = Files {
-            input: Path::new("/a b/{out}"),
-            output: Path::new("/c;d"),
-            stage: "frag",
-        };
+        let through: Through = "'my tool' --in={in} -S {stage} {out} $HOME".parse().unwrap();
+        let files = Files { input: Path::new("/a b/{out}"), output: Path::new("/c;d"), stage: "frag" };
         let command = through.command(&files, &[]).unwrap();
         assert_eq!(command.get_program(), "my tool");
         let arguments: Vec<_> = command.get_args().collect();
-        assert_eq!(
-            arguments,
-            ["--in=/a b/{out}", "-S", "frag", "/c;d", "$HOME"]
-        );
+        assert_eq!(arguments, ["--in=/a b/{out}", "-S", "frag", "/c;d", "$HOME"]);
         assert_eq!(through.to_string().parse::<Through>().unwrap(), through);
     }
 
@@ -197,10 +181,7 @@ mod tests {
         assert!(matches!(error(""), ThroughError::NoInput(_)));
         assert!(matches!(error("spirv-opt -O"), ThroughError::NoInput(_)));
         assert!(matches!(error("a '{in}"), ThroughError::Unclosed(_)));
-        assert!(matches!(
-            error("a {in} > {out}"),
-            ThroughError::NeedsShell(_)
-        ));
+        assert!(matches!(error("a {in} > {out}"), ThroughError::NeedsShell(_)));
         let missing: Through = "no-such-tool {in}".parse().unwrap();
         assert!(matches!(missing.check(), Err(ThroughError::NotFound(_))));
     }

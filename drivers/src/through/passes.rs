@@ -58,9 +58,7 @@ pub(super) fn random(seed: u64) -> Vec<String> {
 /// The arguments for a list. It may come from a stranger's finding, so it can hold only passes.
 pub(super) fn arguments(passes: &[String]) -> Result<impl Iterator<Item = &str>, String> {
     match passes.iter().find(|pass| !PASSES.contains(&pass.as_str())) {
-        Some(unknown) => Err(format!(
-            "`{unknown}` is not one of isomer's spirv-opt passes"
-        )),
+        Some(unknown) => Err(format!("`{unknown}` is not one of isomer's spirv-opt passes")),
         None => Ok(passes.iter().flat_map(|pass| pass.split(' '))),
     }
 }

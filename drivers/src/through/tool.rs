@@ -7,9 +7,7 @@ use std::process::Stdio;
 
 use isomer_job::limits::MODULE_BYTES;
 use isomer_job::reflect::words_from_bytes;
-use isomer_job::{
-    JobView, Outcome, Replacement, ShaderId, Stage, ToolFailure, ToolFault, Validity, validate,
-};
+use isomer_job::{JobView, Outcome, Replacement, ShaderId, Stage, ToolFailure, ToolFault, Validity, validate};
 
 use super::{Files, Through};
 use crate::backend::{Step, Tracker};
@@ -32,12 +30,7 @@ pub(crate) enum ToolStop {
 
 impl Tool {
     pub fn new(through: Through, folder: PathBuf) -> Self {
-        Self {
-            through,
-            folder,
-            unchanged: Vec::new(),
-            passes: Vec::new(),
-        }
+        Self { through, folder, unchanged: Vec::new(), passes: Vec::new() }
     }
 
     pub fn forget_job(&mut self) {
@@ -72,14 +65,8 @@ impl Tool {
         Ok(results)
     }
 
-    fn transform(
-        &self,
-        view: JobView,
-        shader: ShaderId,
-        tracker: &mut Tracker,
-    ) -> Result<Vec<u32>, ToolStop> {
-        let broken =
-            |cause: io::Error| ToolStop::Broken(format!("cannot run `{}`: {cause}", self.through));
+    fn transform(&self, view: JobView, shader: ShaderId, tracker: &mut Tracker) -> Result<Vec<u32>, ToolStop> {
+        let broken = |cause: io::Error| ToolStop::Broken(format!("cannot run `{}`: {cause}", self.through));
         let stage = stage_name(view, shader);
         let files = Files {
             input: &self.folder.join(format!("in.{stage}.spv")),
@@ -96,10 +83,7 @@ impl Tool {
         fs::write(files.input, bytes).map_err(broken)?;
 
         let command = self.through.command(&files, &self.passes);
-        let spawned = command
-            .map_err(ToolStop::Broken)?
-            .stdin(Stdio::null())
-            .spawn();
+        let spawned = command.map_err(ToolStop::Broken)?.stdin(Stdio::null()).spawn();
         let mut process = spawned.map_err(broken)?;
         tracker.enter(Step::Tool(process.id().cast_signed()));
         let status = process.wait().map_err(broken)?;
@@ -134,11 +118,7 @@ impl Tool {
 
 /// The stage as glslang names it, and as offline compilers expect it in a file's name.
 fn stage_name(view: JobView, shader: ShaderId) -> &'static str {
-    let mut stages = view
-        .job
-        .pipelines
-        .iter()
-        .flat_map(|pipeline| &pipeline.stages);
+    let mut stages = view.job.pipelines.iter().flat_map(|pipeline| &pipeline.stages);
     match stages.find(|stage| stage.shader == shader).map(|s| s.stage) {
         Some(Stage::Vertex) => "vert",
         Some(Stage::TessellationControl) => "tesc",
@@ -152,10 +132,7 @@ fn stage_name(view: JobView, shader: ShaderId) -> &'static str {
 fn read_words(path: &Path) -> Result<Vec<u32>, String> {
     let mut bytes = Vec::new();
     fs::File::open(path)
-        .and_then(|file| {
-            file.take(MODULE_BYTES.max as u64 + 1)
-                .read_to_end(&mut bytes)
-        })
+        .and_then(|file| file.take(MODULE_BYTES.max as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| format!("its output cannot be read: {error}"))?;
     words_from_bytes(&bytes).map_err(|error| error.to_string())
 }

@@ -39,22 +39,21 @@ pub(super) struct Adapter {
 impl Instance {
     fn new() -> Result<Self, String> {
         // SAFETY: the loader's initialisers are trusted, as those of any library that we link.
-        let library = unsafe { ash::Entry::load() }
-            .map_err(|error| format!("the Vulkan loader cannot be loaded: {error}"))?;
-        let application = vk::ApplicationInfo::default()
-            .application_name(c"isomer")
-            .api_version(vk::make_api_version(0, 1, NEWEST_MINOR, 0));
+        let library =
+            unsafe { ash::Entry::load() }.map_err(|error| format!("the Vulkan loader cannot be loaded: {error}"))?;
+        let application = vk::ApplicationInfo::default().application_name(c"isomer").api_version(vk::make_api_version(
+            0,
+            1,
+            NEWEST_MINOR,
+            0,
+        ));
         let info = vk::InstanceCreateInfo::default().application_info(&application);
         // SAFETY: `info` is complete, and `library` outlives the instance.
         let raw = unsafe { library.create_instance(&info, None) }
             .map_err(|result| format!("vkCreateInstance gives VK_{result:?}"))?;
         // SAFETY: this query has no precondition.
         let extensions = unsafe { library.enumerate_instance_extension_properties(None) };
-        Ok(Self {
-            raw,
-            extensions: names(&extensions.unwrap_or_default()),
-            _library: library,
-        })
+        Ok(Self { raw, extensions: names(&extensions.unwrap_or_default()), _library: library })
     }
 }
 
@@ -110,9 +109,7 @@ impl Adapter {
         let mut subgroup = vk::PhysicalDeviceSubgroupProperties::default();
         let mut subgroup_sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
         let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
-        let mut all = vk::PhysicalDeviceProperties2::default()
-            .push_next(&mut ids)
-            .push_next(&mut subgroup);
+        let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut ids).push_next(&mut subgroup);
         if minor >= 2 || abilities.contains("VK_KHR_driver_properties") {
             all = all.push_next(&mut driver);
         }

@@ -38,18 +38,8 @@ struct Binder<'a> {
 }
 
 impl Bindings {
-    pub fn new(
-        job: &Job,
-        resources: &[Resource],
-        pipeline: &Pipeline,
-        interface: &Interface,
-    ) -> VkResult<Self> {
-        let mut binder = Binder {
-            device: &interface.layout.device,
-            job,
-            resources,
-            made: Self::default(),
-        };
+    pub fn new(job: &Job, resources: &[Resource], pipeline: &Pipeline, interface: &Interface) -> VkResult<Self> {
+        let mut binder = Binder { device: &interface.layout.device, job, resources, made: Self::default() };
         if !pipeline.bindings.is_empty() {
             binder.allocate_sets(pipeline, interface)?;
         }
@@ -73,14 +63,10 @@ impl Binder<'_> {
             })
             .collect();
         let layouts: Vec<_> = interface.set_layouts.iter().map(Owned::raw).collect();
-        let info = vk::DescriptorPoolCreateInfo::default()
-            .max_sets(layouts.len() as u32)
-            .pool_sizes(&sizes);
+        let info = vk::DescriptorPoolCreateInfo::default().max_sets(layouts.len() as u32).pool_sizes(&sizes);
         // SAFETY: there is a binding, so neither count is zero.
         let pool = device.own(unsafe { device.create_descriptor_pool(&info, None) }?);
-        let info = vk::DescriptorSetAllocateInfo::default()
-            .descriptor_pool(pool.raw())
-            .set_layouts(&layouts);
+        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.raw()).set_layouts(&layouts);
         // SAFETY: the pool has room for exactly these sets, and frees them with itself.
         self.made.sets = unsafe { device.allocate_descriptor_sets(&info) }?;
         self.made.pool = Some(pool);
@@ -106,10 +92,7 @@ impl Binder<'_> {
                         self.made.dynamic_offsets.push(range.dynamic_offset as u32);
                     }
                 }
-                Descriptor::TexelBuffer {
-                    buffer,
-                    format: texel,
-                } => {
+                Descriptor::TexelBuffer { buffer, format: texel } => {
                     let info = vk::BufferViewCreateInfo::default()
                         .buffer(self.resources[buffer.0].buffer())
                         .format(format(texel))
@@ -184,9 +167,8 @@ impl Binder<'_> {
     }
 
     fn framebuffer(&mut self, graphics: &Graphics, pass: vk::RenderPass) -> VkResult<()> {
-        let views: Vec<_> = (graphics.attachments())
-            .map(|view| self.view(view, Role::Written))
-            .collect::<VkResult<_>>()?;
+        let views: Vec<_> =
+            (graphics.attachments()).map(|view| self.view(view, Role::Written)).collect::<VkResult<_>>()?;
         let info = vk::FramebufferCreateInfo::default()
             .render_pass(pass)
             .attachments(&views)

@@ -5,9 +5,7 @@ use std::rc::Rc;
 
 use ash::prelude::VkResult;
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stages};
-use isomer_job::{
-    ClearValue, Command, Draw, Image, ImageView, Job, Outputs, PipelineId, ResourceId,
-};
+use isomer_job::{ClearValue, Command, Draw, Image, ImageView, Job, Outputs, PipelineId, ResourceId};
 
 use super::bindings::Bindings;
 use super::device::{Device, Owned};
@@ -49,12 +47,8 @@ impl Execution {
     pub fn new(device: &Rc<Device>, job: &Job, interfaces: &[Interface]) -> Result<Self, Failure> {
         for image in job.resources.iter().filter_map(|resource| resource.image()) {
             let is_color = aspects(image.format) == vk::ImageAspectFlags::COLOR;
-            let aligned = regions(image, 0)
-                .iter()
-                .all(|r| r.buffer_offset.is_multiple_of(4));
-            require(is_color || aligned, || {
-                format!("{} planes that do not fill whole words", image.format)
-            })?;
+            let aligned = regions(image, 0).iter().all(|r| r.buffer_offset.is_multiple_of(4));
+            require(is_color || aligned, || format!("{} planes that do not fill whole words", image.format))?;
         }
         let resources: Vec<Resource> = (0..job.resources.len())
             .map(|index| Resource::new(device, job, ResourceId(index)))
@@ -69,22 +63,18 @@ impl Execution {
                 bytes[place.clone()].copy_from_slice(&resource.bytes);
             }
         })?;
-        let (result_places, size) =
-            lay_out(job.outputs.iter().map(|o| job[o.resource].bytes.len()));
+        let (result_places, size) = lay_out(job.outputs.iter().map(|o| job[o.resource].bytes.len()));
         let results = Staging::new(device, size, |_| ())?;
         let copied = job.commands.iter().filter_map(|command| match *command {
             Command::Copy { from, .. } => Some(job[from].bytes.len()),
             _ => None,
         });
 
-        let info =
-            vk::CommandPoolCreateInfo::default().queue_family_index(device.adapter.queue_family);
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(device.adapter.queue_family);
         // SAFETY: the family is that of the device's queue. The pool frees its buffer with itself.
         let (pool, commands, fence) = unsafe {
             let pool = device.own(device.create_command_pool(&info, None)?);
-            let info = vk::CommandBufferAllocateInfo::default()
-                .command_pool(pool.raw())
-                .command_buffer_count(1);
+            let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw()).command_buffer_count(1);
             let commands = device.allocate_command_buffers(&info)?[0];
             let fence = device.own(device.create_fence(&Default::default(), None)?);
             (pool, commands, fence)
@@ -103,37 +93,21 @@ impl Execution {
 
     /// Runs the job that this was made for, and waits for as long as that takes: after an endless
     /// shader nothing can be destroyed, so the time limit is the parent's to enforce.
-    pub fn run(
-        &mut self,
-        job: &Job,
-        interfaces: &[Interface],
-        pipelines: &[vk::Pipeline],
-    ) -> VkResult<()> {
+    pub fn run(&mut self, job: &Job, interfaces: &[Interface], pipelines: &[vk::Pipeline]) -> VkResult<()> {
         let device = &self.pool.device;
         let once = vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT;
         let begin = vk::CommandBufferBeginInfo::default().flags(once);
         // SAFETY: the buffer is in its initial state.
         unsafe { device.begin_command_buffer(self.commands, &begin) }?;
-        let recorder = Recorder {
-            device,
-            raw: self.commands,
-            execution: self,
-            job,
-            interfaces,
-            pipelines,
-        };
+        let recorder = Recorder { device, raw: self.commands, execution: self, job, interfaces, pipelines };
         recorder.reset_resources();
         for command in &job.commands {
-            recorder.barrier(
-                Stages::ALL_COMMANDS,
-                Access::MEMORY_READ | Access::MEMORY_WRITE,
-            );
+            recorder.barrier(Stages::ALL_COMMANDS, Access::MEMORY_READ | Access::MEMORY_WRITE);
             recorder.command(command);
         }
         recorder.barrier(Stages::HOST, Access::HOST_READ);
 
-        let submit =
-            vk::SubmitInfo::default().command_buffers(std::slice::from_ref(&self.commands));
+        let submit = vk::SubmitInfo::default().command_buffers(std::slice::from_ref(&self.commands));
         let fence = self.fence.raw();
         // SAFETY: all that the commands refer to outlives this call, which waits for them.
         unsafe {
@@ -178,21 +152,11 @@ impl Recorder<'_> {
     }
 
     fn barrier_with(&self, stages: Stages, access: Access, images: &[vk::ImageMemoryBarrier]) {
-        let memory = [vk::MemoryBarrier::default()
-            .src_access_mask(Access::MEMORY_WRITE)
-            .dst_access_mask(access)];
+        let memory = [vk::MemoryBarrier::default().src_access_mask(Access::MEMORY_WRITE).dst_access_mask(access)];
         let (before, flags) = (Stages::ALL_COMMANDS, vk::DependencyFlags::empty());
         // SAFETY: the stages support the accesses.
         unsafe {
-            (self.device).cmd_pipeline_barrier(
-                self.raw,
-                before,
-                stages,
-                flags,
-                &memory,
-                &[],
-                images,
-            );
+            (self.device).cmd_pipeline_barrier(self.raw, before, stages, flags, &memory, &[], images);
         }
     }
 
@@ -223,14 +187,9 @@ impl Recorder<'_> {
     }
 
     fn command(&self, command: &Command) {
-        let Execution {
-            results, scratch, ..
-        } = self.execution;
+        let Execution { results, scratch, .. } = self.execution;
         match *command {
-            Command::Dispatch {
-                pipeline,
-                groups: [x, y, z],
-            } => {
+            Command::Dispatch { pipeline, groups: [x, y, z] } => {
                 self.bind(pipeline, vk::PipelineBindPoint::COMPUTE);
                 // SAFETY: a compute pipeline is bound, and the counts are vetted.
                 unsafe { self.device.cmd_dispatch(self.raw, x, y, z) };
@@ -239,19 +198,12 @@ impl Recorder<'_> {
             Command::Clear { image, value } => self.clear(image, clear_value(value)),
             Command::Copy { from, to } => {
                 self.store(from, scratch, 0);
-                self.barrier(
-                    Stages::TRANSFER,
-                    Access::TRANSFER_READ | Access::TRANSFER_WRITE,
-                );
+                self.barrier(Stages::TRANSFER, Access::TRANSFER_READ | Access::TRANSFER_WRITE);
                 self.load(to, scratch, 0);
             }
             Command::Read(output) => {
                 let (staging, places) = results;
-                self.store(
-                    self.job[output].resource,
-                    &staging.buffer,
-                    places[output.0].start,
-                );
+                self.store(self.job[output].resource, &staging.buffer, places[output.0].start);
             }
         }
     }
@@ -263,9 +215,7 @@ impl Recorder<'_> {
         // SAFETY: the buffer holds as many bytes as the resource, from an aligned offset.
         unsafe {
             match self.job[id].image().map(|image| regions(image, offset)) {
-                Some(all) => {
-                    device.cmd_copy_buffer_to_image(self.raw, from, to.image(), GENERAL, &all)
-                }
+                Some(all) => device.cmd_copy_buffer_to_image(self.raw, from, to.image(), GENERAL, &all),
                 None => device.cmd_copy_buffer(self.raw, from, to.buffer(), &[whole]),
             }
         }
@@ -278,9 +228,7 @@ impl Recorder<'_> {
         // SAFETY: the buffer has room for the resource, from an aligned offset.
         unsafe {
             match self.job[id].image().map(|image| regions(image, offset)) {
-                Some(all) => {
-                    device.cmd_copy_image_to_buffer(self.raw, from.image(), GENERAL, to, &all)
-                }
+                Some(all) => device.cmd_copy_image_to_buffer(self.raw, from.image(), GENERAL, to, &all),
                 None => device.cmd_copy_buffer(self.raw, from.buffer(), to, &[whole]),
             }
         }
@@ -323,24 +271,16 @@ impl Recorder<'_> {
 
     fn draw(&self, draw: Draw) {
         let (device, raw, id) = (self.device, self.raw, draw.pipeline);
-        let (Some(graphics), Some(pass), Some(framebuffer)) = (
-            &self.job[id].graphics,
-            &self.interfaces[id.0].render_pass,
-            &self.execution.bindings[id.0].framebuffer,
-        ) else {
+        let (Some(graphics), Some(pass), Some(framebuffer)) =
+            (&self.job[id].graphics, &self.interfaces[id.0].render_pass, &self.execution.bindings[id.0].framebuffer)
+        else {
             unreachable!("a checked job draws only with graphics pipelines");
         };
         let begin = vk::RenderPassBeginInfo::default()
             .render_pass(pass.raw())
             .framebuffer(framebuffer.raw())
             .render_area(whole_framebuffer(graphics));
-        let Draw {
-            first,
-            count,
-            first_instance,
-            instance_count,
-            ..
-        } = draw;
+        let Draw { first, count, first_instance, instance_count, .. } = draw;
         // SAFETY: the pipeline was made for this render pass, and has a buffer for each input.
         unsafe {
             device.cmd_begin_render_pass(raw, &begin, vk::SubpassContents::INLINE);
@@ -367,10 +307,8 @@ fn regions(image: &Image, start: usize) -> Vec<vk::BufferImageCopy> {
     let mut offset = start;
     for level in 0..image.mip_levels {
         for plane in image.format.planes() {
-            let subresource = vk::ImageSubresourceLayers::default()
-                .aspect_mask(aspects(plane))
-                .mip_level(level)
-                .layer_count(1);
+            let subresource =
+                vk::ImageSubresourceLayers::default().aspect_mask(aspects(plane)).mip_level(level).layer_count(1);
             regions.push(
                 vk::BufferImageCopy::default()
                     .buffer_offset(offset as u64)
@@ -390,7 +328,5 @@ fn clear_value(value: ClearValue) -> vk::ClearValue {
         ClearValue::Integer(color) => color,
         ClearValue::DepthStencil { depth, stencil } => [depth.to_bits(), stencil, 0, 0],
     };
-    vk::ClearValue {
-        color: vk::ClearColorValue { uint32 },
-    }
+    vk::ClearValue { color: vk::ClearColorValue { uint32 } }
 }

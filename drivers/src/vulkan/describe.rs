@@ -29,9 +29,7 @@ pub(super) fn describe(adapter: &Adapter) -> Device {
             uuid(properties.pipeline_cache_uuid)
         ),
         api_version: version(properties.api_version),
-        properties: (details(adapter).into_iter())
-            .map(|(name, value)| (name.to_owned(), value))
-            .collect(),
+        properties: (details(adapter).into_iter()).map(|(name, value)| (name.to_owned(), value)).collect(),
         features: adapter.features.iter().map(|&name| name.into()).collect(),
         extensions: adapter.extensions.iter().cloned().collect(),
     }
@@ -88,12 +86,7 @@ fn version(packed: u32) -> String {
 fn driver_number(properties: &vk::PhysicalDeviceProperties) -> String {
     let packed = properties.driver_version;
     match properties.vendor_id {
-        NVIDIA => format!(
-            "{}.{}.{}",
-            packed >> 22,
-            packed >> 14 & 0xff,
-            packed >> 6 & 0xff
-        ),
+        NVIDIA => format!("{}.{}.{}", packed >> 22, packed >> 14 & 0xff, packed >> 6 & 0xff),
         _ => version(packed),
     }
 }

@@ -25,42 +25,29 @@ impl Device {
     /// request. So one device serves nearly all jobs, and a run never depends on earlier ones.
     pub fn new(adapter: Rc<Adapter>, requested: BTreeSet<String>) -> VkResult<Rc<Self>> {
         let mut chain = FeatureChain::new(adapter.minor, &adapter.extensions, |name| {
-            adapter.features.contains(name)
-                && (!features::is_on_request(name) || requested.contains(name))
+            adapter.features.contains(name) && (!features::is_on_request(name) || requested.contains(name))
         });
-        let known: Vec<&str> =
-            features::known_extensions(adapter.minor, &adapter.extensions).collect();
+        let known: Vec<&str> = features::known_extensions(adapter.minor, &adapter.extensions).collect();
         let extensions: Vec<CString> = (adapter.extensions.iter())
             .filter(|&name| known.contains(&name.as_str()) || requested.contains(name))
             .flat_map(|name| CString::new(name.as_str()))
             .collect();
         let pointers: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
-        let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(adapter.queue_family)
-            .queue_priorities(&[1.0])];
-        let mut info = vk::DeviceCreateInfo::default()
-            .queue_create_infos(&queues)
-            .enabled_extension_names(&pointers);
+        let queues =
+            [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
+        let mut info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&pointers);
         info.p_next = chain.head().cast();
         // SAFETY: all that `info` asks for is supported, and all that it points to is alive.
         let create = || unsafe { adapter.instance.raw.create_device(adapter.raw, &info, None) };
         let raw = swiftshader::with_one_thread(&adapter, create)?;
         // SAFETY: the device was created with this queue.
         let queue = unsafe { raw.get_device_queue(adapter.queue_family, 0) };
-        Ok(Rc::new(Self {
-            raw,
-            queue,
-            requested,
-            adapter,
-        }))
+        Ok(Rc::new(Self { raw, queue, requested, adapter }))
     }
 
     /// Takes charge of a handle that this device has just created.
     pub fn own<T: Destroy>(self: &Rc<Self>, raw: T) -> Owned<T> {
-        Owned {
-            raw,
-            device: self.clone(),
-        }
+        Owned { raw, device: self.clone() }
     }
 }
 

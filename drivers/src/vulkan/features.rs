@@ -20,21 +20,11 @@ struct Group {
 }
 
 const fn core(structure: S, extension: &'static str, minor: u32, members: &'static str) -> Group {
-    Group {
-        structure,
-        extension,
-        core: Some(minor),
-        members,
-    }
+    Group { structure, extension, core: Some(minor), members }
 }
 
 const fn optional(structure: S, extension: &'static str, members: &'static str) -> Group {
-    Group {
-        structure,
-        extension,
-        core: None,
-        members,
-    }
+    Group { structure, extension, core: None, members }
 }
 
 const MOST_MEMBERS: usize = size_of::<vk::PhysicalDeviceFeatures>() / size_of::<vk::Bool32>();
@@ -176,9 +166,7 @@ const PLAIN_EXTENSIONS: &[(&str, Option<u32>)] = &[
 ];
 
 fn all_extensions() -> impl Iterator<Item = (&'static str, Option<u32>)> {
-    let groups = GROUPS[1..]
-        .iter()
-        .map(|group| (group.extension, group.core));
+    let groups = GROUPS[1..].iter().map(|group| (group.extension, group.core));
     groups.chain(PLAIN_EXTENSIONS.iter().copied())
 }
 
@@ -187,13 +175,8 @@ pub(super) fn is_known_extension(name: &str) -> bool {
 }
 
 /// The extensions whose functions a device has, as extensions or as part of its version.
-pub(super) fn known_extensions(
-    minor: u32,
-    advertised: &BTreeSet<String>,
-) -> impl Iterator<Item = &'static str> {
-    all_extensions()
-        .filter(move |(name, core)| is_provided(name, *core, minor, advertised))
-        .map(|(name, _)| name)
+pub(super) fn known_extensions(minor: u32, advertised: &BTreeSet<String>) -> impl Iterator<Item = &'static str> {
+    all_extensions().filter(move |(name, core)| is_provided(name, *core, minor, advertised)).map(|(name, _)| name)
 }
 
 fn is_provided(name: &str, core: Option<u32>, minor: u32, advertised: &BTreeSet<String>) -> bool {
@@ -222,20 +205,14 @@ pub(super) struct FeatureChain {
 impl FeatureChain {
     /// A chain with exactly the features for which `enabled` holds.
     pub fn new(minor: u32, advertised: &BTreeSet<String>, enabled: impl Fn(&str) -> bool) -> Self {
-        let groups: Vec<&Group> = GROUPS
-            .iter()
-            .filter(|group| is_provided(group.extension, group.core, minor, advertised))
-            .collect();
+        let groups: Vec<&Group> =
+            GROUPS.iter().filter(|group| is_provided(group.extension, group.core, minor, advertised)).collect();
         let structure = |group: &&Group| {
             let mut members = [vk::FALSE; MOST_MEMBERS];
             for (member, name) in members.iter_mut().zip(group.members.split(' ')) {
                 *member = enabled(name).into();
             }
-            Structure {
-                structure: group.structure,
-                next: ptr::null_mut(),
-                members,
-            }
+            Structure { structure: group.structure, next: ptr::null_mut(), members }
         };
         let structures = groups.iter().map(structure).collect();
         Self { groups, structures }

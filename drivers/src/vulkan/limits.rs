@@ -2,8 +2,8 @@
 
 use ash::vk::{self, FormatFeatureFlags as Use};
 use isomer_job::{
-    AddressMode, BlendFactor, Command, Descriptor, DescriptorKind, Filter, Format, Graphics, Image,
-    Job, Pipeline, PipelineStage, PolygonMode, ResourceId, Stage, SubgroupSize, Topology,
+    AddressMode, BlendFactor, Command, Descriptor, DescriptorKind, Filter, Format, Graphics, Image, Job, Pipeline,
+    PipelineStage, PolygonMode, ResourceId, Stage, SubgroupSize, Topology,
 };
 
 use super::adapter::Adapter;
@@ -14,9 +14,7 @@ use crate::backend::{Failure, require};
 
 fn within(limit: &str, most: impl Into<u64>, wanted: impl TryInto<u64>) -> Result<(), Failure> {
     let (most, wanted) = (most.into(), wanted.try_into().unwrap_or(u64::MAX));
-    require(wanted <= most, || {
-        format!("a {limit} of {wanted} (the device's is {most})")
-    })
+    require(wanted <= most, || format!("a {limit} of {wanted} (the device's is {most})"))
 }
 
 fn need_if(adapter: &Adapter, wanted: bool, feature: &str) -> Result<(), Failure> {
@@ -33,11 +31,7 @@ pub(super) fn subgroup_size(adapter: &Adapter, stage: &PipelineStage) -> Option<
 }
 
 /// The limits that depend on a shader, and so are checked for each variant.
-pub(super) fn vet_stage(
-    adapter: &Adapter,
-    stage: &PipelineStage,
-    usage: &Usage,
-) -> Result<(), Failure> {
+pub(super) fn vet_stage(adapter: &Adapter, stage: &PipelineStage, usage: &Usage) -> Result<(), Failure> {
     let (limits, sizes, control) = (adapter.limits(), &adapter.subgroup_sizes, stage.subgroup);
     let required = subgroup_size(adapter, stage);
     let controls_size = control.allow_varying_size || required.is_some();
@@ -46,22 +40,14 @@ pub(super) fn vet_stage(
     if let Some(size) = required {
         let stages = sizes.required_subgroup_size_stages;
         let offered = (sizes.min_subgroup_size..=sizes.max_subgroup_size).contains(&size);
-        require(
-            offered && size.is_power_of_two() && stages.contains(stage_bit(stage.stage)),
-            || format!("subgroups of {size} in the {} stage", stage.stage),
-        )?;
+        require(offered && size.is_power_of_two() && stages.contains(stage_bit(stage.stage)), || {
+            format!("subgroups of {size} in the {} stage", stage.stage)
+        })?;
     }
-    let Some(workgroup) = usage
-        .workgroup_size
-        .filter(|_| stage.stage == Stage::Compute)
-    else {
+    let Some(workgroup) = usage.workgroup_size.filter(|_| stage.stage == Stage::Compute) else {
         return Ok(());
     };
-    for (most, wanted) in limits
-        .max_compute_work_group_size
-        .into_iter()
-        .zip(workgroup)
-    {
+    for (most, wanted) in limits.max_compute_work_group_size.into_iter().zip(workgroup) {
         within("maxComputeWorkGroupSize", most, wanted)?;
     }
     let invocations = workgroup.into_iter().fold(1, u32::saturating_mul);
@@ -71,20 +57,15 @@ pub(super) fn vet_stage(
     within("maxComputeSharedMemorySize", most, usage.workgroup_bytes)?;
     if let Some(size) = required {
         let most = sizes.max_compute_workgroup_subgroups;
-        within(
-            "maxComputeWorkgroupSubgroups",
-            most,
-            invocations.div_ceil(size),
-        )?;
+        within("maxComputeWorkgroupSubgroups", most, invocations.div_ceil(size))?;
     }
     let full = required.unwrap_or(match control.allow_varying_size {
         true => sizes.max_subgroup_size,
         false => adapter.subgroup.subgroup_size,
     });
-    require(
-        !control.require_full || workgroup[0].is_multiple_of(full),
-        || format!("full subgroups in a workgroup {} wide", workgroup[0]),
-    )
+    require(!control.require_full || workgroup[0].is_multiple_of(full), || {
+        format!("full subgroups in a workgroup {} wide", workgroup[0])
+    })
 }
 
 /// The limits that no variant changes.
@@ -99,17 +80,12 @@ pub(super) fn vet(adapter: &Adapter, job: &Job) -> Result<(), Failure> {
         }
     }
     for sampler in &job.samplers {
-        let mirrors = sampler
-            .address_modes
-            .contains(&AddressMode::MirroredClampToEdge);
+        let mirrors = sampler.address_modes.contains(&AddressMode::MirroredClampToEdge);
         need_if(adapter, mirrors, "VK_KHR_sampler_mirror_clamp_to_edge")?;
     }
     for pipeline in &job.pipelines {
         vetter.bindings(pipeline)?;
-        pipeline
-            .graphics
-            .iter()
-            .try_for_each(|g| vetter.graphics(g))?;
+        pipeline.graphics.iter().try_for_each(|g| vetter.graphics(g))?;
     }
     for command in &job.commands {
         if let Command::Dispatch { groups, .. } = *command {
@@ -130,19 +106,13 @@ impl Vetter<'_> {
     fn format(&self, texel: Format, wanted: Use) -> Result<(), Failure> {
         let properties = self.adapter.format_properties(format(texel));
         let offered = properties.optimal_tiling_features | properties.buffer_features;
-        require(offered.contains(wanted), || {
-            format!("the format {texel} for {wanted:?}")
-        })
+        require(offered.contains(wanted), || format!("the format {texel} for {wanted:?}"))
     }
 
     fn image(&self, id: ResourceId, image: &Image) -> Result<(), Failure> {
         let info = image_info(self.job, id);
         let fits = self.adapter.image_limits(&info).is_some_and(|most| {
-            let vk::Extent3D {
-                width,
-                height,
-                depth,
-            } = most.max_extent;
+            let vk::Extent3D { width, height, depth } = most.max_extent;
             (image.size.into_iter().zip([width, height, depth])).all(|(size, most)| size <= most)
                 && image.mip_levels <= most.max_mip_levels
                 && most.sample_counts.contains(info.samples)
@@ -160,11 +130,7 @@ impl Vetter<'_> {
         use DescriptorKind::*;
         let limits = self.adapter.limits();
         let bytes = pipeline.push_constants.len();
-        within(
-            "maxPushConstantsSize",
-            limits.max_push_constants_size,
-            bytes,
-        )?;
+        within("maxPushConstantsSize", limits.max_push_constants_size, bytes)?;
         #[rustfmt::skip]
         let counted: [(&str, u32, &[DescriptorKind]); 7] = [
             ("maxPerStageDescriptorSamplers", limits.max_per_stage_descriptor_samplers,
@@ -184,19 +150,11 @@ impl Vetter<'_> {
         ];
         for (limit, most, kinds) in counted {
             let bindings = pipeline.bindings.iter().filter(|b| kinds.contains(&b.kind));
-            within(
-                limit,
-                most,
-                bindings.map(|b| b.descriptors.len()).sum::<usize>(),
-            )?;
+            within(limit, most, bindings.map(|b| b.descriptors.len()).sum::<usize>())?;
         }
         for binding in &pipeline.bindings {
             let sets = u64::from(binding.set) + 1;
-            within(
-                "maxBoundDescriptorSets",
-                limits.max_bound_descriptor_sets,
-                sets,
-            )?;
+            within("maxBoundDescriptorSets", limits.max_bound_descriptor_sets, sets)?;
             for &descriptor in &binding.descriptors {
                 self.descriptor(binding.kind, descriptor)?;
             }
@@ -209,16 +167,8 @@ impl Vetter<'_> {
         match descriptor {
             Descriptor::Buffer(range) => {
                 let (class, most, alignment) = match kind.is_writable() {
-                    true => (
-                        "Storage",
-                        limits.max_storage_buffer_range,
-                        limits.min_storage_buffer_offset_alignment,
-                    ),
-                    false => (
-                        "Uniform",
-                        limits.max_uniform_buffer_range,
-                        limits.min_uniform_buffer_offset_alignment,
-                    ),
+                    true => ("Storage", limits.max_storage_buffer_range, limits.min_storage_buffer_offset_alignment),
+                    false => ("Uniform", limits.max_uniform_buffer_range, limits.min_uniform_buffer_offset_alignment),
                 };
                 within(&format!("max{class}BufferRange"), most, range.size)?;
                 let offsets = (range.offset | range.dynamic_offset) as u64;
@@ -228,11 +178,7 @@ impl Vetter<'_> {
             }
             Descriptor::TexelBuffer { buffer, format } => {
                 let texels = self.job[buffer].bytes.len() / format.size();
-                within(
-                    "maxTexelBufferElements",
-                    limits.max_texel_buffer_elements,
-                    texels,
-                )?;
+                within("maxTexelBufferElements", limits.max_texel_buffer_elements, texels)?;
                 match kind.is_writable() {
                     true => self.format(format, Use::STORAGE_TEXEL_BUFFER),
                     false => self.format(format, Use::UNIFORM_TEXEL_BUFFER),
@@ -255,11 +201,7 @@ impl Vetter<'_> {
         let (adapter, limits) = (self.adapter, self.adapter.limits());
         let [width, height] = graphics.size;
         within("maxFramebufferWidth", limits.max_framebuffer_width, width)?;
-        within(
-            "maxFramebufferHeight",
-            limits.max_framebuffer_height,
-            height,
-        )?;
+        within("maxFramebufferHeight", limits.max_framebuffer_height, height)?;
         for color in &graphics.colors {
             let count = u64::from(color.location) + 1;
             within("maxColorAttachments", limits.max_color_attachments, count)?;
@@ -270,11 +212,7 @@ impl Vetter<'_> {
         }
         for input in &graphics.vertex_inputs {
             let count = u64::from(input.location) + 1;
-            within(
-                "maxVertexInputAttributes",
-                limits.max_vertex_input_attributes,
-                count,
-            )?;
+            within("maxVertexInputAttributes", limits.max_vertex_input_attributes, count)?;
             let most = limits.max_vertex_input_binding_stride;
             within("maxVertexInputBindingStride", most, input.stride)?;
             let most = limits.max_vertex_input_attribute_offset;
@@ -283,35 +221,19 @@ impl Vetter<'_> {
         }
         if graphics.topology == Topology::PatchList {
             let most = limits.max_tessellation_patch_size;
-            within(
-                "maxTessellationPatchSize",
-                most,
-                graphics.patch_control_points,
-            )?;
+            within("maxTessellationPatchSize", most, graphics.patch_control_points)?;
         }
         let adjacency = Topology::LineListWithAdjacency..=Topology::TriangleStripWithAdjacency;
-        let equations = graphics
-            .blend
-            .iter()
-            .flat_map(|blend| [blend.color, blend.alpha]);
+        let equations = graphics.blend.iter().flat_map(|blend| [blend.color, blend.alpha]);
         let mut factors = equations.flat_map(|equation| [equation.source, equation.destination]);
         let depth = &graphics.depth;
         [
             (adjacency.contains(&graphics.topology), "geometryShader"),
-            (
-                graphics.polygon_mode != PolygonMode::Fill,
-                "fillModeNonSolid",
-            ),
-            (
-                factors.any(|factor| factor >= BlendFactor::Src1Color),
-                "dualSrcBlend",
-            ),
+            (graphics.polygon_mode != PolygonMode::Fill, "fillModeNonSolid"),
+            (factors.any(|factor| factor >= BlendFactor::Src1Color), "dualSrcBlend"),
             (depth.clamp, "depthClamp"),
             (depth.bounds.is_some(), "depthBounds"),
-            (
-                depth.bias.is_some_and(|[_, clamp, _]| clamp != 0.0),
-                "depthBiasClamp",
-            ),
+            (depth.bias.is_some_and(|[_, clamp, _]| clamp != 0.0), "depthBiasClamp"),
         ]
         .into_iter()
         .try_for_each(|(wanted, feature)| need_if(adapter, wanted, feature))

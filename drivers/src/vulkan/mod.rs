@@ -57,10 +57,7 @@ impl Vulkan {
         let adapter = adapter.ok_or("the device is no longer there")?;
         let device = Device::new(Rc::new(adapter), BTreeSet::new())
             .map_err(|result| format!("vkCreateDevice gives {result:?}"))?;
-        Ok(Self {
-            loaded: None,
-            device,
-        })
+        Ok(Self { loaded: None, device })
     }
 }
 
@@ -89,9 +86,8 @@ impl Backend for Vulkan {
 impl Loaded {
     fn new(device: &Rc<Device>, job: &Job) -> Result<Self, Failure> {
         limits::vet(&device.adapter, job)?;
-        let interfaces: Vec<Interface> = (job.pipelines.iter())
-            .map(|pipeline| Interface::new(device, job, pipeline))
-            .collect::<Result<_, _>>()?;
+        let interfaces: Vec<Interface> =
+            (job.pipelines.iter()).map(|pipeline| Interface::new(device, job, pipeline)).collect::<Result<_, _>>()?;
         let runs = job.compile_only.is_none() && !device.adapter.is_compile_only();
         Ok(Self {
             own_pipelines: job.pipelines.iter().map(|_| None).collect(),
@@ -142,9 +138,7 @@ impl From<vk::Result> for Failure {
         match result {
             vk::Result::ERROR_OUT_OF_HOST_MEMORY
             | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
-            | vk::Result::ERROR_TOO_MANY_OBJECTS => {
-                Self::Unsupported(format!("more memory (VK_{result:?})"))
-            }
+            | vk::Result::ERROR_TOO_MANY_OBJECTS => Self::Unsupported(format!("more memory (VK_{result:?})")),
             vk::Result::ERROR_FEATURE_NOT_PRESENT
             | vk::Result::ERROR_EXTENSION_NOT_PRESENT
             | vk::Result::ERROR_FORMAT_NOT_SUPPORTED => {

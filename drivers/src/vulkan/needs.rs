@@ -17,10 +17,7 @@ const ALWAYS: &str = "Vulkan 1.0";
 /// Refuses a job that the device cannot take, and otherwise gives the features and extensions that
 /// must be enabled specially for it.
 pub(super) fn vet(adapter: &Adapter, view: JobView) -> Result<BTreeSet<String>, Failure> {
-    let mut needs = Needs {
-        adapter,
-        requested: BTreeSet::new(),
-    };
+    let mut needs = Needs { adapter, requested: BTreeSet::new() };
     needs.of_job_file(&view.job.requirements)?;
     for stage in view.job.pipelines.iter().flat_map(|p| &p.stages) {
         needs.of_stage(view.words(stage.shader), stage)?;
@@ -49,9 +46,7 @@ impl Needs<'_> {
 
     fn subgroups_in(&self, stage: Stage) -> Result<(), Failure> {
         let stages = self.adapter.subgroup.supported_stages;
-        require(stages.contains(stage_bit(stage)), || {
-            format!("subgroup operations in the {stage} stage")
-        })
+        require(stages.contains(stage_bit(stage)), || format!("subgroup operations in the {stage} stage"))
     }
 
     fn of_job_file(&mut self, wanted: &Requirements) -> Result<(), Failure> {
@@ -73,20 +68,17 @@ impl Needs<'_> {
     }
 
     fn of_stage(&mut self, module: &[u32], stage: &PipelineStage) -> Result<(), Failure> {
-        self.need(
-            match module.get(1).map_or(0, |version| version >> 8 & 0xff) {
-                0..=3 => ALWAYS,
-                4 => "VK_KHR_spirv_1_4",
-                5 => "Vulkan 1.2",
-                6 => "Vulkan 1.3",
-                _ => "a version of SPIR-V above 1.6",
-            },
-        )?;
+        self.need(match module.get(1).map_or(0, |version| version >> 8 & 0xff) {
+            0..=3 => ALWAYS,
+            4 => "VK_KHR_spirv_1_4",
+            5 => "Vulkan 1.2",
+            6 => "Vulkan 1.3",
+            _ => "a version of SPIR-V above 1.6",
+        })?;
         let usage = scan::scan(module, stage);
         for &number in &usage.capabilities {
             let unknown = |name| Failure::Unsupported(format!("the SPIR-V capability {name}"));
-            let capability =
-                Capability::from_u32(number).ok_or_else(|| unknown(number.to_string()))?;
+            let capability = Capability::from_u32(number).ok_or_else(|| unknown(number.to_string()))?;
             let choices = of_capability(capability);
             let choices = choices.ok_or_else(|| unknown(format!("{capability:?}")))?;
             self.need(choices)?;
@@ -124,15 +116,12 @@ fn of_capability(capability: Capability) -> Option<&'static str> {
         Int64 => "shaderInt64",
         Int16 => "shaderInt16",
         Int8 => "shaderInt8",
-        Int64Atomics => {
-            "shaderBufferInt64Atomics or shaderSharedInt64Atomics or shaderImageInt64Atomics"
-        }
+        Int64Atomics => "shaderBufferInt64Atomics or shaderSharedInt64Atomics or shaderImageInt64Atomics",
         Int64ImageEXT => "shaderImageInt64Atomics",
         AtomicFloat32AddEXT | AtomicFloat64AddEXT => "VK_EXT_shader_atomic_float",
-        AtomicFloat16AddEXT
-        | AtomicFloat16MinMaxEXT
-        | AtomicFloat32MinMaxEXT
-        | AtomicFloat64MinMaxEXT => "VK_EXT_shader_atomic_float2",
+        AtomicFloat16AddEXT | AtomicFloat16MinMaxEXT | AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => {
+            "VK_EXT_shader_atomic_float2"
+        }
         TessellationPointSize | GeometryPointSize => "shaderTessellationAndGeometryPointSize",
         ImageGatherExtended => "shaderImageGatherExtended",
         StorageImageMultisample | ImageMSArray => "shaderStorageImageMultisample",
@@ -188,19 +177,13 @@ fn of_capability(capability: Capability) -> Option<&'static str> {
         SampledImageArrayNonUniformIndexing => "shaderSampledImageArrayNonUniformIndexing",
         StorageBufferArrayNonUniformIndexing => "shaderStorageBufferArrayNonUniformIndexing",
         StorageImageArrayNonUniformIndexing => "shaderStorageImageArrayNonUniformIndexing",
-        UniformTexelBufferArrayNonUniformIndexing => {
-            "shaderUniformTexelBufferArrayNonUniformIndexing"
-        }
-        StorageTexelBufferArrayNonUniformIndexing => {
-            "shaderStorageTexelBufferArrayNonUniformIndexing"
-        }
+        UniformTexelBufferArrayNonUniformIndexing => "shaderUniformTexelBufferArrayNonUniformIndexing",
+        StorageTexelBufferArrayNonUniformIndexing => "shaderStorageTexelBufferArrayNonUniformIndexing",
         VulkanMemoryModel => "vulkanMemoryModel",
         VulkanMemoryModelDeviceScope => "vulkanMemoryModelDeviceScope",
-        DenormPreserve
-        | DenormFlushToZero
-        | SignedZeroInfNanPreserve
-        | RoundingModeRTE
-        | RoundingModeRTZ => "VK_KHR_shader_float_controls",
+        DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ => {
+            "VK_KHR_shader_float_controls"
+        }
         FloatControls2 => "shaderFloatControls2",
         PhysicalStorageBufferAddresses => "bufferDeviceAddress",
         DemoteToHelperInvocation => "shaderDemoteToHelperInvocation",
@@ -230,14 +213,10 @@ fn of_extension(extension: &str) -> String {
         "KHR_shader_ballot" => "EXT_shader_subgroup_ballot",
         "KHR_subgroup_vote" => "EXT_shader_subgroup_vote",
         "KHR_post_depth_coverage" => "EXT_post_depth_coverage",
-        "KHR_physical_storage_buffer" | "EXT_physical_storage_buffer" => {
-            "KHR_buffer_device_address"
-        }
+        "KHR_physical_storage_buffer" | "EXT_physical_storage_buffer" => "KHR_buffer_device_address",
         "EXT_demote_to_helper_invocation" => "EXT_shader_demote_to_helper_invocation",
         "EXT_shader_atomic_float_add" => "EXT_shader_atomic_float",
-        "EXT_shader_atomic_float_min_max" | "EXT_shader_atomic_float16_add" => {
-            "EXT_shader_atomic_float2"
-        }
+        "EXT_shader_atomic_float_min_max" | "EXT_shader_atomic_float16_add" => "EXT_shader_atomic_float2",
         "EXT_shader_image_int64" => "EXT_shader_image_atomic_int64",
         "KHR_float_controls"
         | "KHR_float_controls2"
@@ -252,9 +231,5 @@ fn of_extension(extension: &str) -> String {
         _ => name,
     };
     let vulkan = format!("VK_{vulkan}");
-    if features::is_known_extension(&vulkan) {
-        vulkan
-    } else {
-        extension.into()
-    }
+    if features::is_known_extension(&vulkan) { vulkan } else { extension.into() }
 }

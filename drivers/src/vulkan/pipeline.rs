@@ -32,9 +32,8 @@ struct StageParts {
 
 impl Interface {
     pub fn new(device: &Rc<Device>, job: &Job, pipeline: &Pipeline) -> VkResult<Self> {
-        let stages = (pipeline.stages.iter()).fold(vk::ShaderStageFlags::empty(), |all, stage| {
-            all | stage_bit(stage.stage)
-        });
+        let stages =
+            (pipeline.stages.iter()).fold(vk::ShaderStageFlags::empty(), |all, stage| all | stage_bit(stage.stage));
         let set_count = pipeline.bindings.last().map_or(0, |last| last.set + 1);
         let mut set_layouts = Vec::new();
         for set in 0..set_count {
@@ -50,15 +49,11 @@ impl Interface {
                 .collect();
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
             // SAFETY: the bindings are distinct, and vetted.
-            set_layouts
-                .push(device.own(unsafe { device.create_descriptor_set_layout(&info, None) }?));
+            set_layouts.push(device.own(unsafe { device.create_descriptor_set_layout(&info, None) }?));
         }
         let raw_layouts: Vec<_> = set_layouts.iter().map(Owned::raw).collect();
-        let push_constants = (!pipeline.push_constants.is_empty()).then(|| {
-            vk::PushConstantRange::default()
-                .stage_flags(stages)
-                .size(pipeline.push_constants.len() as u32)
-        });
+        let push_constants = (!pipeline.push_constants.is_empty())
+            .then(|| vk::PushConstantRange::default().stage_flags(stages).size(pipeline.push_constants.len() as u32));
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(&raw_layouts)
             .push_constant_ranges(push_constants.as_slice());
@@ -73,11 +68,7 @@ impl Interface {
         })
     }
 
-    pub fn compile(
-        &self,
-        view: JobView,
-        pipeline: &Pipeline,
-    ) -> Result<Owned<vk::Pipeline>, Failure> {
+    pub fn compile(&self, view: JobView, pipeline: &Pipeline) -> Result<Owned<vk::Pipeline>, Failure> {
         let device = &self.layout.device;
         let parts: Vec<StageParts> = (pipeline.stages.iter())
             .map(|stage| StageParts::new(device, view.words(stage.shader), stage))
@@ -85,12 +76,10 @@ impl Interface {
             .map_err(|result| refusal("vkCreateShaderModule", result))?;
         let mut extras: Vec<_> = (pipeline.stages.iter().zip(&parts))
             .map(|(stage, parts)| {
-                let specialization = vk::SpecializationInfo::default()
-                    .map_entries(&parts.constants)
-                    .data(&parts.values);
+                let specialization =
+                    vk::SpecializationInfo::default().map_entries(&parts.constants).data(&parts.values);
                 let size = limits::subgroup_size(&device.adapter, stage).map(|size| {
-                    vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
-                        .required_subgroup_size(size)
+                    vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default().required_subgroup_size(size)
                 });
                 (specialization, size)
             })
@@ -105,8 +94,7 @@ impl Interface {
                 if !parts.constants.is_empty() {
                     info = info.specialization_info(specialization);
                 }
-                size.iter_mut()
-                    .fold(info, |info, size| info.push_next(size))
+                size.iter_mut().fold(info, |info, size| info.push_next(size))
             })
             .collect();
 
@@ -120,16 +108,11 @@ impl Interface {
                 ("vkCreateGraphicsPipelines", created)
             }
             None => {
-                let info = vk::ComputePipelineCreateInfo::default()
-                    .stage(stages[0])
-                    .layout(self.layout.raw());
+                let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(self.layout.raw());
                 let cache = vk::PipelineCache::null();
                 // SAFETY: the stage is vetted. Beyond that the compiler is what we test.
                 let created = unsafe { device.create_compute_pipelines(cache, &[info], None) };
-                (
-                    "vkCreateComputePipelines",
-                    created.map_err(|(_, result)| result),
-                )
+                ("vkCreateComputePipelines", created.map_err(|(_, result)| result))
             }
         };
         Ok(device.own(created.map_err(|result| refusal(function, result))?[0]))
@@ -146,10 +129,7 @@ fn refusal(function: &str, result: vk::Result) -> Failure {
 impl StageParts {
     fn new(device: &Rc<Device>, words: &[u32], stage: &PipelineStage) -> VkResult<Self> {
         let info = vk::ShaderModuleCreateInfo::default().code(words);
-        let constants = stage
-            .specialization
-            .iter()
-            .zip((0..).step_by(size_of::<u32>()));
+        let constants = stage.specialization.iter().zip((0..).step_by(size_of::<u32>()));
         Ok(Self {
             // SAFETY: the module's needs are vetted. If it is invalid the driver may crash, which
             // ends only this child.
@@ -162,9 +142,7 @@ impl StageParts {
                     size: size_of::<u32>(),
                 })
                 .collect(),
-            values: (stage.specialization.iter())
-                .flat_map(|(_, value)| value.to_ne_bytes())
-                .collect(),
+            values: (stage.specialization.iter()).flat_map(|(_, value)| value.to_ne_bytes()).collect(),
         })
     }
 }
@@ -183,17 +161,10 @@ fn stage_flags(stage: &PipelineStage) -> vk::PipelineShaderStageCreateFlags {
 }
 
 fn color_count(graphics: &Graphics) -> usize {
-    graphics
-        .colors
-        .last()
-        .map_or(0, |last| last.location as usize + 1)
+    graphics.colors.last().map_or(0, |last| last.location as usize + 1)
 }
 
-fn render_pass(
-    device: &Rc<Device>,
-    job: &Job,
-    graphics: &Graphics,
-) -> VkResult<Owned<vk::RenderPass>> {
+fn render_pass(device: &Rc<Device>, job: &Job, graphics: &Graphics) -> VkResult<Owned<vk::RenderPass>> {
     let layout = vk::ImageLayout::GENERAL;
     let mut attachments = Vec::new();
     let mut attach = |view: ImageView| {
@@ -227,9 +198,7 @@ fn render_pass(
     if let Some(depth_stencil) = &depth_stencil {
         subpass = subpass.depth_stencil_attachment(depth_stencil);
     }
-    let info = vk::RenderPassCreateInfo::default()
-        .attachments(&attachments)
-        .subpasses(std::slice::from_ref(&subpass));
+    let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(std::slice::from_ref(&subpass));
     // SAFETY: every reference is to an attachment, whose format is vetted.
     Ok(device.own(unsafe { device.create_render_pass(&info, None) }?))
 }
@@ -265,8 +234,8 @@ fn create_graphics(
         .vertex_attribute_descriptions(&attributes);
     let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
         .topology(vk::PrimitiveTopology::from_raw(graphics.topology as i32));
-    let tessellation = vk::PipelineTessellationStateCreateInfo::default()
-        .patch_control_points(graphics.patch_control_points);
+    let tessellation =
+        vk::PipelineTessellationStateCreateInfo::default().patch_control_points(graphics.patch_control_points);
     let port = graphics.viewport;
     let viewports = [vk::Viewport {
         x: port.origin[0],
@@ -277,9 +246,7 @@ fn create_graphics(
         max_depth: port.depth[1],
     }];
     let scissors = [whole_framebuffer(graphics)];
-    let viewport = vk::PipelineViewportStateCreateInfo::default()
-        .viewports(&viewports)
-        .scissors(&scissors);
+    let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
     let [bias, bias_clamp, bias_slope] = graphics.depth.bias.unwrap_or_default();
     let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
         .polygon_mode(vk::PolygonMode::from_raw(graphics.polygon_mode as i32))
@@ -306,8 +273,7 @@ fn create_graphics(
         .depth_stencil_state(&depth_stencil)
         .color_blend_state(&blend);
     // SAFETY: the stages and the state are vetted. Beyond that the compiler is what we test.
-    let created =
-        unsafe { device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+    let created = unsafe { device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
     created.map_err(|(_, result)| result)
 }
 
@@ -321,10 +287,7 @@ fn depth_stencil_state(graphics: &Graphics) -> vk::PipelineDepthStencilStateCrea
         write_mask: face.write_mask,
         reference: face.reference,
     };
-    let [front, back] = graphics
-        .stencil
-        .map(|faces| faces.map(face))
-        .unwrap_or_default();
+    let [front, back] = graphics.stencil.map(|faces| faces.map(face)).unwrap_or_default();
     let depth = &graphics.depth;
     let [min_bound, max_bound] = depth.bounds.unwrap_or([0.0, 1.0]);
     vk::PipelineDepthStencilStateCreateInfo::default()
@@ -340,8 +303,7 @@ fn depth_stencil_state(graphics: &Graphics) -> vk::PipelineDepthStencilStateCrea
 }
 
 fn blend_state(graphics: &Graphics) -> vk::PipelineColorBlendAttachmentState {
-    let state = vk::PipelineColorBlendAttachmentState::default()
-        .color_write_mask(vk::ColorComponentFlags::RGBA);
+    let state = vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA);
     let Some(blend) = graphics.blend else {
         return state;
     };

@@ -38,21 +38,10 @@ pub(crate) fn trace_fatal_signals() -> io::Result<()> {
     // SAFETY: the buffer holds one frame. The first call loads the unwinder, which a signal handler
     // could not safely do.
     unsafe { libc::backtrace([ptr::null_mut()].as_mut_ptr(), 1) };
-    let action = SigAction::new(
-        SigHandler::Handler(print_stack),
-        SaFlags::SA_ONSTACK | SaFlags::SA_RESETHAND,
-        SigSet::empty(),
-    );
+    let action =
+        SigAction::new(SigHandler::Handler(print_stack), SaFlags::SA_ONSTACK | SaFlags::SA_RESETHAND, SigSet::empty());
     use Signal::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
-    for signal in [
-        SIGABRT,
-        SIGBUS,
-        SIGFPE,
-        SIGILL,
-        SIGSEGV,
-        SIGTRAP,
-        TRACE_SIGNAL,
-    ] {
+    for signal in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, TRACE_SIGNAL] {
         // SAFETY: the handler neither allocates nor touches any state of ours.
         unsafe { sigaction(signal, &action) }?;
     }

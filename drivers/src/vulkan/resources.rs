@@ -13,10 +13,7 @@ use super::format;
 /// A resource on the device. Every image stays in the general layout.
 pub(super) enum Resource {
     Buffer(Buffer),
-    Image {
-        image: Owned<vk::Image>,
-        _memory: Owned<vk::DeviceMemory>,
-    },
+    Image { image: Owned<vk::Image>, _memory: Owned<vk::DeviceMemory> },
 }
 
 pub(super) struct Buffer {
@@ -41,10 +38,7 @@ impl Resource {
             let needs = device.get_image_memory_requirements(image.raw());
             let memory = allocate(device, needs, Memory::empty(), Memory::DEVICE_LOCAL)?;
             device.bind_image_memory(image.raw(), memory.raw(), 0)?;
-            Ok(Self::Image {
-                image,
-                _memory: memory,
-            })
+            Ok(Self::Image { image, _memory: memory })
         }
     }
 
@@ -84,9 +78,7 @@ impl Buffer {
         preferred: Memory,
     ) -> VkResult<Self> {
         let transfer = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
-        let info = vk::BufferCreateInfo::default()
-            .size(size.max(1) as u64)
-            .usage(usage | transfer);
+        let info = vk::BufferCreateInfo::default().size(size.max(1) as u64).usage(usage | transfer);
         // SAFETY: the buffer is not empty, and its memory is allocated to its requirements.
         unsafe {
             let buffer = device.own(device.create_buffer(&info, None)?);
@@ -106,21 +98,12 @@ impl Staging {
     /// A buffer of `size` bytes, zero until `fill` writes them.
     pub fn new(device: &Rc<Device>, size: usize, fill: impl FnOnce(&mut [u8])) -> VkResult<Self> {
         let usage = vk::BufferUsageFlags::empty();
-        let buffer = Buffer::new(
-            device,
-            size,
-            usage,
-            Memory::HOST_VISIBLE,
-            Memory::HOST_CACHED,
-        )?;
+        let buffer = Buffer::new(device, size, usage, Memory::HOST_VISIBLE, Memory::HOST_CACHED)?;
         let flags = vk::MemoryMapFlags::empty();
         // SAFETY: the memory is visible to the host, and not yet mapped. Freeing it unmaps it.
         let start = unsafe { device.map_memory(buffer.memory.raw(), 0, vk::WHOLE_SIZE, flags) }?;
         let start = NonNull::new(start.cast::<u8>()).ok_or(vk::Result::ERROR_MEMORY_MAP_FAILED)?;
-        let mut staging = Self {
-            buffer,
-            mapped: NonNull::slice_from_raw_parts(start, size),
-        };
+        let mut staging = Self { buffer, mapped: NonNull::slice_from_raw_parts(start, size) };
         // SAFETY: the mapping holds `size` bytes, which nothing else refers to yet.
         unsafe {
             start.write_bytes(0, size);
@@ -131,9 +114,7 @@ impl Staging {
     }
 
     fn range(&self) -> vk::MappedMemoryRange<'static> {
-        vk::MappedMemoryRange::default()
-            .memory(self.buffer.memory.raw())
-            .size(vk::WHOLE_SIZE)
+        vk::MappedMemoryRange::default().memory(self.buffer.memory.raw()).size(vk::WHOLE_SIZE)
     }
 
     /// Makes what the device wrote visible to the host.
@@ -157,10 +138,8 @@ fn allocate(
 ) -> VkResult<Owned<vk::DeviceMemory>> {
     let types = device.adapter.memory.memory_types_as_slice();
     let first_with = |flags| {
-        (0..types.len()).find(|&index| {
-            needs.memory_type_bits & (1 << index) != 0
-                && types[index].property_flags.contains(flags)
-        })
+        (0..types.len())
+            .find(|&index| needs.memory_type_bits & (1 << index) != 0 && types[index].property_flags.contains(flags))
     };
     let index = first_with(required | preferred).or_else(|| first_with(required));
     let info = vk::MemoryAllocateInfo::default()
@@ -171,9 +150,7 @@ fn allocate(
 }
 
 pub(super) fn image_of(job: &Job, id: ResourceId) -> &Image {
-    job[id]
-        .image()
-        .expect("a checked job uses only images as images")
+    job[id].image().expect("a checked job uses only images as images")
 }
 
 /// How to create an image for all the uses that the job makes of it.
@@ -208,11 +185,7 @@ pub(super) fn image_info(job: &Job, id: ResourceId) -> vk::ImageCreateInfo<'stat
 }
 
 pub(super) fn extent([width, height, depth]: [u32; 3]) -> vk::Extent3D {
-    vk::Extent3D {
-        width,
-        height,
-        depth,
-    }
+    vk::Extent3D { width, height, depth }
 }
 
 pub(super) fn aspects(format: Format) -> vk::ImageAspectFlags {

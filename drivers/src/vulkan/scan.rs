@@ -33,10 +33,7 @@ pub(super) fn instructions(module: &[u32]) -> impl Iterator<Item = Instruction<'
 
 pub(super) fn literal_string(words: &[u32]) -> String {
     let bytes = words.iter().flat_map(|word| word.to_le_bytes());
-    bytes
-        .take_while(|&byte| byte != 0)
-        .map(char::from)
-        .collect()
+    bytes.take_while(|&byte| byte != 0).map(char::from).collect()
 }
 
 /// What one stage's module uses.
@@ -188,11 +185,7 @@ impl Scanner<'_> {
             (SubgroupUniformControlFlowKHR, _) => self.need("shaderSubgroupUniformControlFlow"),
             (MaximallyReconvergesKHR, _) => self.need("shaderMaximalReconvergence"),
             (
-                DenormPreserve
-                | DenormFlushToZero
-                | SignedZeroInfNanPreserve
-                | RoundingModeRTE
-                | RoundingModeRTZ,
+                DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ,
                 &[width],
             ) => self.need(&format!("shader{mode:?}Float{width}")),
             _ => {}
@@ -206,45 +199,28 @@ impl Scanner<'_> {
         if decoration == Decoration::SpecId as u32
             && let Some(&(_, value)) = self.stage.specialization.iter().find(|s| s.0 == operand)
         {
-            let facts = Facts {
-                value,
-                is_specialized: true,
-                ..Facts::default()
-            };
+            let facts = Facts { value, is_specialized: true, ..Facts::default() };
             self.set(id, facts);
         }
     }
 
     fn declaration(&mut self, op: Op, operands: &[u32]) {
-        let sized = |bytes| Facts {
-            bytes,
-            ..Facts::default()
-        };
-        let repeated = |element: Facts, count: u32| Facts {
-            bytes: element.bytes.saturating_mul(count),
-            ..element
-        };
+        let sized = |bytes| Facts { bytes, ..Facts::default() };
+        let repeated = |element: Facts, count: u32| Facts { bytes: element.bytes.saturating_mul(count), ..element };
         let facts = match (op, operands) {
             (Op::TypeBool, _) => sized(4),
-            (Op::TypeInt | Op::TypeFloat, &[_, bits, ..]) => Facts {
-                bits: bits as u8,
-                is_float: op == Op::TypeFloat,
-                ..sized(bits / 8)
-            },
-            (Op::TypeVector | Op::TypeMatrix, &[_, element, count]) => {
-                repeated(self.get(element), count)
+            (Op::TypeInt | Op::TypeFloat, &[_, bits, ..]) => {
+                Facts { bits: bits as u8, is_float: op == Op::TypeFloat, ..sized(bits / 8) }
             }
-            (Op::TypeArray, &[_, element, length]) => {
-                repeated(self.get(element), self.get(length).value)
-            }
+            (Op::TypeVector | Op::TypeMatrix, &[_, element, count]) => repeated(self.get(element), count),
+            (Op::TypeArray, &[_, element, length]) => repeated(self.get(element), self.get(length).value),
             (Op::TypeStruct, [_, members @ ..]) => {
                 let sizes = members.iter().map(|&member| self.get(member).bytes);
                 sized(sizes.fold(0, u32::saturating_add))
             }
-            (Op::TypePointer, &[_, class, pointee]) => Facts {
-                class: StorageClass::from_u32(class),
-                ..self.get(pointee)
-            },
+            (Op::TypePointer, &[_, class, pointee]) => {
+                Facts { class: StorageClass::from_u32(class), ..self.get(pointee) }
+            }
             _ => return,
         };
         if let Some(&id) = operands.first() {
@@ -284,9 +260,7 @@ impl Scanner<'_> {
 /// The word for a storage class in the names of atomic features.
 fn memory_kind(class: Option<StorageClass>) -> Option<&'static str> {
     match class? {
-        StorageClass::Uniform
-        | StorageClass::StorageBuffer
-        | StorageClass::PhysicalStorageBuffer => Some("Buffer"),
+        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer => Some("Buffer"),
         StorageClass::Workgroup => Some("Shared"),
         StorageClass::Image => Some("Image"),
         _ => None,
@@ -295,10 +269,7 @@ fn memory_kind(class: Option<StorageClass>) -> Option<&'static str> {
 
 fn is_atomic(op: Op) -> bool {
     (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32))
-        || matches!(
-            op,
-            Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT
-        )
+        || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
 }
 
 fn is_subgroup_operation(op: Op) -> bool {

@@ -43,20 +43,14 @@ pub(super) fn adapt(adapter: &Adapter, view: JobView) -> Option<Vec<Replacement>
         return None;
     }
     let asks = |&shader: &ShaderId| {
-        let mut preamble =
-            instructions(view.words(shader)).take_while(|i| i.op != Some(Op::Decorate));
+        let mut preamble = instructions(view.words(shader)).take_while(|i| i.op != Some(Op::Decorate));
         preamble.any(|instruction| is_request(instruction.op, instruction.operands()))
     };
     let without_request = |shader| {
         let words = view.words(shader);
         let kept = instructions(words).filter(|i| !is_request(i.op, i.operands()));
-        let words = words[..HEADER_WORDS]
-            .iter()
-            .chain(kept.flat_map(|i| i.words));
-        Replacement {
-            shader,
-            words: words.copied().collect(),
-        }
+        let words = words[..HEADER_WORDS].iter().chain(kept.flat_map(|i| i.words));
+        Replacement { shader, words: words.copied().collect() }
     };
     let shaders = (0..view.job.shaders.len()).map(ShaderId);
     let mut adapted: Vec<Replacement> = shaders.filter(asks).map(without_request).collect();
@@ -70,12 +64,8 @@ pub(super) fn adapt(adapter: &Adapter, view: JobView) -> Option<Vec<Replacement>
 
 fn is_request(op: Option<Op>, operands: &[u32]) -> bool {
     match (op, operands) {
-        (Some(Op::Extension), name) => {
-            literal_string(name) == "SPV_KHR_subgroup_uniform_control_flow"
-        }
-        (Some(Op::ExecutionMode), &[_, mode]) => {
-            mode == ExecutionMode::SubgroupUniformControlFlowKHR as u32
-        }
+        (Some(Op::Extension), name) => literal_string(name) == "SPV_KHR_subgroup_uniform_control_flow",
+        (Some(Op::ExecutionMode), &[_, mode]) => mode == ExecutionMode::SubgroupUniformControlFlowKHR as u32,
         _ => false,
     }
 }

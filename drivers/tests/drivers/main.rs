@@ -60,10 +60,7 @@ fn pool_for(target: Target) -> Pool {
 }
 
 fn pool_through(target: Target, command: &str) -> Pool {
-    let options = PoolOptions {
-        through: Some(command.parse().unwrap()),
-        ..PoolOptions::default()
-    };
+    let options = PoolOptions { through: Some(command.parse().unwrap()), ..PoolOptions::default() };
     Pool::new(launcher(), target, options)
 }
 
@@ -93,10 +90,7 @@ fn corpus_job(name: &str) -> Arc<Job> {
 
 /// Loads the first of some files.
 fn job_of(files: &[(&str, &str)]) -> Arc<Job> {
-    let store: MemoryFiles = files
-        .iter()
-        .map(|&(name, text)| (name, text.as_bytes()))
-        .collect();
+    let store: MemoryFiles = files.iter().map(|&(name, text)| (name, text.as_bytes())).collect();
     let job = load_from(&store, Path::new(files[0].0), &LoadOptions::default());
     Arc::new(job.unwrap_or_else(|error| panic!("{error}")))
 }
@@ -129,10 +123,7 @@ fn run(pool: &Pool, job: &Arc<Job>) -> Run {
 }
 
 fn run_with(pool: &Pool, job: &Arc<Job>, replacements: &[Replacement]) -> Run {
-    let request = Request {
-        replacements,
-        ..Request::new(job, PATIENT)
-    };
+    let request = Request { replacements, ..Request::new(job, PATIENT) };
     pool.run(&request).unwrap()
 }
 
@@ -148,11 +139,5 @@ fn outputs(run: &Run) -> &Outputs {
 #[track_caller]
 fn data(run: &Run) -> Vec<u32> {
     let (_, bytes) = outputs(run).iter().next().unwrap();
-    bytes
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(u32::from_le_bytes)
-        .collect()
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }

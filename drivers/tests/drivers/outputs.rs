@@ -6,23 +6,16 @@ use std::path::Path;
 use isomer_drivers::Pool;
 use isomer_job::{Job, Outcome, OutputId, Outputs, Value};
 
-use crate::{
-    compute_job, corpus_job, data, job_at, outputs, pool, run, run_with, shader_of, shared,
-};
+use crate::{compute_job, corpus_job, data, job_at, outputs, pool, run, run_with, shader_of, shared};
 
 /// Compares with the image or buffer beside a job file: images within 1/255, floats closely, and
 /// integers exactly.
 pub fn assert_expected(path: &Path, job: &Job, actual: &Outputs) {
     let (id, name) = (OutputId(0), &job.name);
     if let Some(picture) = job.picture(id, &actual[id]) {
-        let expected = image::open(path.with_extension("expected.png"))
-            .unwrap()
-            .to_rgba8();
+        let expected = image::open(path.with_extension("expected.png")).unwrap().to_rgba8();
         assert_eq!(picture.dimensions(), expected.dimensions(), "{name}");
-        let differences = picture
-            .iter()
-            .zip(expected.iter())
-            .map(|(a, b)| a.abs_diff(*b));
+        let differences = picture.iter().zip(expected.iter()).map(|(a, b)| a.abs_diff(*b));
         assert!(differences.max() <= Some(1), "{name}");
         return;
     }
@@ -54,10 +47,7 @@ pub fn assert_shader_jobs_pass(pool: &Pool) {
 fn a_variant_that_writes_nothing_sees_no_earlier_result() {
     let job = compute_job("", "data[0] += 10;");
     let idle = shader_of(&compute_job("", ""));
-    for pool in ["vulkan:llvmpipe", "vulkan:swiftshader"]
-        .into_iter()
-        .filter_map(pool)
-    {
+    for pool in ["vulkan:llvmpipe", "vulkan:swiftshader"].into_iter().filter_map(pool) {
         assert_eq!(data(&run(&pool, &job)), [11, 2]);
         assert_eq!(data(&run(&pool, &job)), [11, 2]);
         assert_eq!(data(&run_with(&pool, &job, &idle)), [1, 2]);
@@ -74,17 +64,11 @@ fn a_missing_feature_or_a_limit_is_named() {
         Outcome::Unsupported { missing } => missing,
         other => panic!("{other:?}"),
     };
-    assert_eq!(
-        missing("", "data[0] = uint(double(data[1]) * 1.5lf);"),
-        "shaderFloat64"
-    );
+    assert_eq!(missing("", "data[0] = uint(double(data[1]) * 1.5lf);"), "shaderFloat64");
     let wide = missing("layout(local_size_x = 1024, local_size_y = 64) in;", "");
     assert!(wide.contains("maxComputeWorkGroupSize of 1024"), "{wide}");
     let large = missing("shared uint table[100000];", "data[0] = table[data[1]];");
-    assert!(
-        large.contains("maxComputeSharedMemorySize of 400000"),
-        "{large}"
-    );
+    assert!(large.contains("maxComputeSharedMemorySize of 400000"), "{large}");
 }
 
 #[test]
@@ -98,10 +82,7 @@ fn a_feature_that_only_the_module_names_is_enabled() {
 
 #[test]
 fn radv_compiles_without_a_gpu() {
-    for pool in ["radv:navi21", "radv:polaris10"]
-        .into_iter()
-        .filter_map(pool)
-    {
+    for pool in ["radv:navi21", "radv:polaris10"].into_iter().filter_map(pool) {
         assert!(pool.target().is_compile_only());
         for name in ["bitonic_sort", "texture_convolution", "truchet_cutout"] {
             assert_eq!(run(&pool, &corpus_job(name)).outcome, Outcome::Compiled);

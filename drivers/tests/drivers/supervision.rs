@@ -5,17 +5,13 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use isomer_drivers::{
-    Culprit, DeviceKind, Isolation, Pool, PoolError, PoolOptions, Request, Target,
-};
+use isomer_drivers::{Culprit, DeviceKind, Isolation, Pool, PoolError, PoolOptions, Request, Target};
 use isomer_job::{Crash, Death, Outcome, Phase};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpgid};
 use tempfile::TempDir;
 
-use crate::{
-    PATIENT, compute_job, data, endless_job, launcher, only, pool_for, pool_through, run, target,
-};
+use crate::{PATIENT, compute_job, data, endless_job, launcher, only, pool_for, pool_through, run, target};
 
 fn wait_for<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
@@ -36,9 +32,7 @@ pub fn wait_for_id(file: &Path) -> Pid {
 pub fn wait_until_gone(process: Pid) {
     wait_for("a process to end", || {
         let status = fs::read_to_string(format!("/proc/{process}/status"));
-        status
-            .map_or(true, |status| status.contains("zombie"))
-            .then_some(())
+        status.map_or(true, |status| status.contains("zombie")).then_some(())
     });
 }
 
@@ -47,9 +41,7 @@ fn wait_until_spinning(child: Pid) {
     let clock = nix::time::ClockId::pid_cpu_clock_id(child).unwrap();
     let spent = || Duration::from(clock.now().unwrap());
     let start = spent();
-    wait_for("the shader", || {
-        (spent() - start > Duration::from_millis(300)).then_some(())
-    });
+    wait_for("the shader", || (spent() - start > Duration::from_millis(300)).then_some(()));
 }
 
 /// A pool whose children note their process ids in a file, a line for each run.
@@ -65,11 +57,7 @@ fn id_file() -> (TempDir, PathBuf) {
 }
 
 fn ids(file: &Path) -> Vec<String> {
-    fs::read_to_string(file)
-        .unwrap()
-        .lines()
-        .map(String::from)
-        .collect()
+    fs::read_to_string(file).unwrap().lines().map(String::from).collect()
 }
 
 #[test]
@@ -85,10 +73,7 @@ fn a_child_is_kept_unless_a_fresh_one_is_asked_for() {
     let kept = wait_for_id(&file);
     assert_eq!(getpgid(Some(kept)), Ok(kept), "Ctrl-C would reach it");
 
-    let fresh = Request {
-        isolation: Isolation::Fresh,
-        ..Request::new(&job, PATIENT)
-    };
+    let fresh = Request { isolation: Isolation::Fresh, ..Request::new(&job, PATIENT) };
     assert_eq!(pool.run(&fresh).unwrap().outcome, first.outcome);
     run(&pool, &job);
     let seen = ids(&file);
@@ -96,9 +81,7 @@ fn a_child_is_kept_unless_a_fresh_one_is_asked_for() {
 
     // A child that dies while idle is no fault of the next shader.
     kill(kept, Signal::SIGKILL).unwrap();
-    wait_for("its threads to end", || {
-        (fs::read_dir(format!("/proc/{kept}/task")).unwrap().count() == 1).then_some(())
-    });
+    wait_for("its threads to end", || (fs::read_dir(format!("/proc/{kept}/task")).unwrap().count() == 1).then_some(()));
     wait_until_gone(kept);
     assert_eq!(run(&pool, &job).outcome, first.outcome);
 
@@ -125,10 +108,7 @@ fn a_crash_is_an_outcome_with_a_phase_and_a_stack() {
         panic!("{:?}", crashed.outcome);
     };
     assert_eq!((phase, death), (Phase::Run, Death::Signal(11)));
-    assert!(
-        log.contains("stack trace:") && log.contains("libc.so"),
-        "{log}"
-    );
+    assert!(log.contains("stack trace:") && log.contains("libc.so"), "{log}");
     assert_eq!(data(&run(&pool, &compute_job("", "data[0] = 5;"))), [5, 2]);
 }
 
@@ -143,19 +123,8 @@ fn a_hang_on_a_gpu_is_confirmed_alone_and_retires_the_other_children() {
     let job = compute_job("", "data[0] = 5;");
     assert_eq!(data(&run(&bystander, &job)), [5, 2]);
 
-    let hung = hanger
-        .run(&Request::new(&endless_job(), Duration::from_secs(2)))
-        .unwrap();
-    assert!(
-        matches!(
-            hung.outcome,
-            Outcome::Hang {
-                phase: Phase::Run,
-                ..
-            }
-        ),
-        "{hung:?}"
-    );
+    let hung = hanger.run(&Request::new(&endless_job(), Duration::from_secs(2))).unwrap();
+    assert!(matches!(hung.outcome, Outcome::Hang { phase: Phase::Run, .. }), "{hung:?}");
     assert!(hung.wall >= Duration::from_secs(2));
 
     assert_eq!(data(&run(&bystander, &job)), [5, 2]);
@@ -168,21 +137,9 @@ fn a_child_over_the_memory_limit_is_killed() {
     let Some(target) = target("vulkan:swiftshader") else {
         return;
     };
-    let options = PoolOptions {
-        memory_limit: 1 << 20,
-        ..PoolOptions::default()
-    };
+    let options = PoolOptions { memory_limit: 1 << 20, ..PoolOptions::default() };
     let outcome = run(&Pool::new(launcher(), target, options), &endless_job()).outcome;
-    assert!(
-        matches!(
-            outcome,
-            Outcome::Crash(Crash {
-                death: Death::OutOfMemory,
-                ..
-            })
-        ),
-        "{outcome:?}"
-    );
+    assert!(matches!(outcome, Outcome::Crash(Crash { death: Death::OutOfMemory, .. })), "{outcome:?}");
 }
 
 #[test]

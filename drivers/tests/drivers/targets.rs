@@ -6,32 +6,20 @@ use isomer_drivers::{DeviceKind, Environment, ResolveError, Target, list, resolv
 
 use crate::{compute_job, data, launcher, pool_for, run, target, target_with};
 
-fn try_resolve(
-    spellings: &[&str],
-    variables: &[(&str, &str)],
-) -> Result<Vec<Target>, ResolveError> {
+fn try_resolve(spellings: &[&str], variables: &[(&str, &str)]) -> Result<Vec<Target>, ResolveError> {
     let specs: Vec<_> = spellings.iter().map(|s| s.parse().unwrap()).collect();
-    let variables = variables
-        .iter()
-        .map(|&(name, value)| (name.into(), value.into()));
+    let variables = variables.iter().map(|&(name, value)| (name.into(), value.into()));
     resolve(&launcher(), &specs, &variables.collect())
 }
 
 #[test]
 fn each_listed_name_picks_its_target_alone() {
     let targets = list(&launcher());
-    assert!(
-        targets
-            .iter()
-            .any(|target| target.name == "vulkan:llvmpipe")
-    );
+    assert!(targets.iter().any(|target| target.name == "vulkan:llvmpipe"));
     for listed in targets {
         let picked = try_resolve(&[&listed.name, &listed.name], &[]).unwrap();
         assert_eq!(picked.len(), 1, "{}", listed.name);
-        assert_eq!(
-            (&picked[0].name, &picked[0].device),
-            (&listed.name, &listed.device)
-        );
+        assert_eq!((&picked[0].name, &picked[0].device), (&listed.name, &listed.device));
     }
 }
 
@@ -40,10 +28,7 @@ fn a_device_describes_its_driver() {
     let Some(Target { device, .. }) = target("vulkan:LAVAPIPE") else {
         return;
     };
-    assert_eq!(
-        (device.kind, device.driver_name.as_str()),
-        (DeviceKind::Software, "llvmpipe")
-    );
+    assert_eq!((device.kind, device.driver_name.as_str()), (DeviceKind::Software, "llvmpipe"));
     assert!(device.driver_version.starts_with("Mesa "), "{device:?}");
     assert!(device.features.contains(&"shaderInt64".into()));
     assert_eq!(device.properties["vendorID"], "0x10005");
@@ -55,35 +40,22 @@ fn a_manifest_need_not_be_installed() {
     let manifest = folder.path().join("icd.json");
     let write = |library: &str| {
         let icd = format!(r#"{{"library_path": "{library}", "api_version": "1.1.0"}}"#);
-        fs::write(
-            &manifest,
-            format!(r#"{{"file_format_version": "1.0.0", "ICD": {icd}}}"#),
-        )
-        .unwrap();
+        fs::write(&manifest, format!(r#"{{"file_format_version": "1.0.0", "ICD": {icd}}}"#)).unwrap();
     };
     let spelling = format!("vulkan:{}", manifest.display());
     let error = try_resolve(&[&spelling], &[]).unwrap_err();
-    assert!(
-        matches!(error, ResolveError::UnreadableManifest { .. }),
-        "{error}"
-    );
+    assert!(matches!(error, ResolveError::UnreadableManifest { .. }), "{error}");
 
     write("./missing.so");
     let error = try_resolve(&[&spelling], &[]).unwrap_err().to_string();
-    assert!(
-        error.contains("icd.json") && error.contains("missing.so"),
-        "{error}"
-    );
+    assert!(error.contains("icd.json") && error.contains("missing.so"), "{error}");
 
     write("libvulkan_lvp.so");
     let Some(target) = target(&spelling) else {
         return;
     };
     assert_eq!(target.name, spelling);
-    assert_eq!(
-        data(&run(&pool_for(target), &compute_job("", "data[1] = 7;"))),
-        [1, 7]
-    );
+    assert_eq!(data(&run(&pool_for(target), &compute_job("", "data[1] = 7;"))), [1, 7]);
 }
 
 #[test]

@@ -7,9 +7,7 @@ use isomer_drivers::{Culprit, Pool, PoolError, Request, Run, ToolUse};
 use isomer_job::{Death, Outcome, ToolFailure, ToolFault};
 
 use crate::supervision::{wait_for_id, wait_until_gone};
-use crate::{
-    PATIENT, compute_job, corpus_job, data, outputs, pool_through, run, shader_of, target,
-};
+use crate::{PATIENT, compute_job, corpus_job, data, outputs, pool_through, run, shader_of, target};
 
 /// A pool whose tool is a shell script, with its input in `$1` and its output in `$2`.
 fn scripted(script: &str) -> Option<Pool> {
@@ -29,15 +27,8 @@ fn failure(run: Run) -> ToolFailure {
 #[test]
 fn the_driver_runs_what_the_tool_wrote() {
     let folder = tempfile::tempdir().unwrap();
-    let (other, path) = (
-        shader_of(&compute_job("", "data[0] = 9;")),
-        folder.path().join("other"),
-    );
-    let bytes: Vec<u8> = other[0]
-        .words
-        .iter()
-        .flat_map(|word| word.to_le_bytes())
-        .collect();
+    let (other, path) = (shader_of(&compute_job("", "data[0] = 9;")), folder.path().join("other"));
+    let bytes: Vec<u8> = other[0].words.iter().flat_map(|word| word.to_le_bytes()).collect();
     fs::write(&path, bytes).unwrap();
     let Some(pool) = scripted(&format!("echo chatter; cp '{}' $2", path.display())) else {
         return;
@@ -45,16 +36,10 @@ fn the_driver_runs_what_the_tool_wrote() {
     let job = compute_job("", "data[0] = 5;");
     let through = run(&pool, &job);
     assert_eq!(data(&through), [9, 2]);
-    assert_eq!(
-        (through.tool_output, through.log),
-        (other.to_vec(), String::new())
-    );
+    assert_eq!((through.tool_output, through.log), (other.to_vec(), String::new()));
     assert!(through.cpu.tool > Duration::ZERO);
 
-    let bypass = Request {
-        tool: ToolUse::Bypass,
-        ..Request::new(&job, PATIENT)
-    };
+    let bypass = Request { tool: ToolUse::Bypass, ..Request::new(&job, PATIENT) };
     assert_eq!(data(&pool.run(&bypass).unwrap()), [5, 2]);
 }
 
@@ -62,27 +47,11 @@ fn the_driver_runs_what_the_tool_wrote() {
 fn a_tools_fault_is_the_tools() {
     let job = compute_job("", "data[0] = 5;");
     for (script, fault, said) in [
-        (
-            "echo oops >&2; kill -SEGV $$",
-            ToolFault::Died(Death::Signal(11)),
-            "oops",
-        ),
-        (
-            "echo refused; exit 3",
-            ToolFault::Died(Death::Exit(3)),
-            "refused",
-        ),
+        ("echo oops >&2; kill -SEGV $$", ToolFault::Died(Death::Signal(11)), "oops"),
+        ("echo refused; exit 3", ToolFault::Died(Death::Exit(3)), "refused"),
         ("true", ToolFault::InvalidOutput, "cannot be read"),
-        (
-            "echo text > $2",
-            ToolFault::InvalidOutput,
-            "not a SPIR-V module",
-        ),
-        (
-            "head -c -4 $1 > $2",
-            ToolFault::InvalidOutput,
-            "OpFunctionEnd",
-        ),
+        ("echo text > $2", ToolFault::InvalidOutput, "not a SPIR-V module"),
+        ("head -c -4 $1 > $2", ToolFault::InvalidOutput, "OpFunctionEnd"),
     ] {
         let Some(pool) = scripted(script) else { return };
         let failure = failure(run(&pool, &job));
@@ -95,10 +64,7 @@ fn a_tools_fault_is_the_tools() {
 fn a_hung_tool_is_killed_with_all_that_it_started() {
     let folder = tempfile::tempdir().unwrap();
     let id_file = folder.path().join("id");
-    let Some(pool) = scripted(&format!(
-        "sleep 1000 & echo $! > '{}'; wait",
-        id_file.display()
-    )) else {
+    let Some(pool) = scripted(&format!("sleep 1000 & echo $! > '{}'; wait", id_file.display())) else {
         return;
     };
     let job = compute_job("", "");
@@ -118,10 +84,7 @@ fn an_offline_compiler_need_write_nothing() {
 
     let pool = pool_through(target, "/nonexistent/compiler {in}");
     let result = pool.run(&Request::new(&job, PATIENT));
-    assert!(
-        matches!(result, Err(PoolError::Broken { .. })),
-        "{result:?}"
-    );
+    assert!(matches!(result, Err(PoolError::Broken { .. })), "{result:?}");
 }
 
 #[test]
@@ -129,17 +92,10 @@ fn spirv_opt_takes_its_passes_from_the_request() {
     let Some(target) = target("vulkan:llvmpipe") else {
         return;
     };
-    let (pool, job) = (
-        pool_through(target, "spirv-opt"),
-        corpus_job("checksum_suite"),
-    );
+    let (pool, job) = (pool_through(target, "spirv-opt"), corpus_job("checksum_suite"));
     let optimise = |passes: &[String]| {
         let tool = ToolUse::Apply(passes);
-        pool.run(&Request {
-            tool,
-            ..Request::new(&job, PATIENT)
-        })
-        .unwrap()
+        pool.run(&Request { tool, ..Request::new(&job, PATIENT) }).unwrap()
     };
     let (plain, optimised) = (optimise(&[]), optimise(&["-O".into()]));
     assert_eq!(outputs(&optimised), outputs(&plain));
@@ -157,9 +113,6 @@ fn the_documented_round_trip_through_glsl_works() {
         return;
     };
     let command = r#"sh -c 'spirv-cross -V "$1" | glslangValidator -V --stdin -S "$3" -o "$2"' sh {in} {out} {stage}"#;
-    let round_trip = run(
-        &pool_through(target, command),
-        &compute_job("", "data[0] += 4;"),
-    );
+    let round_trip = run(&pool_through(target, command), &compute_job("", "data[0] += 4;"));
     assert_eq!(data(&round_trip), [5, 2]);
 }

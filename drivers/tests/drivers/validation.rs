@@ -13,10 +13,7 @@ const SYNCHRONIZATION: &str = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALI
 /// Gives `work` a pool under the layers, and returns their complaints.
 fn complaints(spelling: &str, work: impl FnOnce(&Pool)) -> Option<Vec<String>> {
     let folder = TempDir::new().unwrap();
-    let (settings, log) = (
-        folder.path().join("settings.txt"),
-        folder.path().join("log"),
-    );
+    let (settings, log) = (folder.path().join("settings.txt"), folder.path().join("log"));
     let lines = [
         "debug_action = VK_DBG_LAYER_ACTION_LOG_MSG".into(),
         "report_flags = error,warn,info".into(),
@@ -31,21 +28,14 @@ fn complaints(spelling: &str, work: impl FnOnce(&Pool)) -> Option<Vec<String>> {
     // Set after resolving, so that the one child that runs the jobs is alone in writing the log.
     let mut target = target_with(spelling, &Environment::new())?;
     target.environment = Environment::from([
-        (
-            "VK_INSTANCE_LAYERS".into(),
-            "VK_LAYER_KHRONOS_validation".into(),
-        ),
-        (
-            "VK_LAYER_SETTINGS_PATH".into(),
-            settings.display().to_string(),
-        ),
+        ("VK_INSTANCE_LAYERS".into(), "VK_LAYER_KHRONOS_validation".into()),
+        ("VK_LAYER_SETTINGS_PATH".into(), settings.display().to_string()),
     ]);
     work(&pool_for(target));
 
     let log = fs::read_to_string(log).expect("the validation layers are installed");
     assert!(log.contains(SYNCHRONIZATION), "not active:\n{log}");
-    let is_complaint =
-        |line: &&str| line.contains("Validation Error") || line.contains("Validation Warning");
+    let is_complaint = |line: &&str| line.contains("Validation Error") || line.contains("Validation Warning");
     Some(log.lines().filter(is_complaint).map(String::from).collect())
 }
 
@@ -64,12 +54,7 @@ fn the_layers_do_complain_of_a_fault() {
         run_with(pool, &compute_job("", "data[0] = 5;"), &shader_of(&unbound));
     });
     if let Some(found) = found {
-        assert!(
-            found
-                .concat()
-                .contains("VUID-VkComputePipelineCreateInfo-layout"),
-            "{found:?}"
-        );
+        assert!(found.concat().contains("VUID-VkComputePipelineCreateInfo-layout"), "{found:?}");
     }
 }
 
@@ -88,9 +73,6 @@ fn a_job_is_clean_when_it_is_run_again() {
     assert_clean("vulkan:llvmpipe", |pool| {
         let job = crate::corpus_job("texture_convolution");
         let first = run(pool, &job);
-        assert_eq!(
-            crate::outputs(&first),
-            crate::outputs(&run_with(pool, &job, &shader_of(&job)))
-        );
+        assert_eq!(crate::outputs(&first), crate::outputs(&run_with(pool, &job, &shader_of(&job))));
     });
 }

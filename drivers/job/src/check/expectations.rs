@@ -3,9 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use crate::{
-    Channel, Check, Component, Field, Job, Layout, Metric, Outputs, Relation, Tolerance, Value,
-};
+use crate::{Channel, Check, Component, Field, Job, Layout, Metric, Outputs, Relation, Tolerance, Value};
 
 /// What Amber allows between floats that it calls equal.
 const FLOAT_EQUALITY: Tolerance = Tolerance::Percent(1e-6);
@@ -31,44 +29,22 @@ impl Job {
     /// The expectations that the outputs of a run of this job do not meet.
     pub fn check(&self, outputs: &Outputs) -> Vec<Unmet> {
         let unmet = self.expectations.iter().filter_map(|expectation| {
-            let (resource, bytes) = (
-                &self[self[expectation.output].resource],
-                &outputs[expectation.output],
-            );
+            let (resource, bytes) = (&self[self[expectation.output].resource], &outputs[expectation.output]);
             let detail = match &expectation.check {
-                Check::Values {
-                    layout,
-                    relation,
-                    values,
-                } => check_values(bytes, layout, *relation, values),
-                &Check::Pixels {
-                    texels,
-                    width,
-                    origin,
-                    size,
-                    ref color,
-                } => {
+                Check::Values { layout, relation, values } => check_values(bytes, layout, *relation, values),
+                &Check::Pixels { texels, width, origin, size, ref color } => {
                     let rows = origin[1]..origin[1] + size[1];
-                    let pixels =
-                        rows.flat_map(|y| (origin[0]..origin[0] + size[0]).map(move |x| [x, y]));
+                    let pixels = rows.flat_map(|y| (origin[0]..origin[0] + size[0]).map(move |x| [x, y]));
                     check_pixels(bytes, texels, width, pixels, color)
                 }
-                Check::Matches {
-                    other,
-                    layout,
-                    metric,
-                } => {
+                Check::Matches { other, layout, metric } => {
                     let name = &self[self[*other].resource].name;
                     let width = resource.image().map(|image| image.size[0] as usize);
                     let difference = compare(bytes, &outputs[*other], layout, width, *metric);
                     difference.map(|how| format!("differs from `{name}`{how}"))
                 }
             }?;
-            Some(Unmet {
-                line: expectation.line,
-                resource: resource.name.clone(),
-                detail,
-            })
+            Some(Unmet { line: expectation.line, resource: resource.name.clone(), detail })
         });
         unmet.collect()
     }
@@ -97,10 +73,7 @@ impl Channel {
     /// One of the values of a [`Check::Values`], at the precision at which it is compared.
     pub fn expected(&self, value: u64) -> Value {
         match (self.is_float(), self.bits) {
-            (true, ..=32) => Value::Float {
-                value: (f64::from_bits(value) as f32).into(),
-                fraction_bits: 23,
-            },
+            (true, ..=32) => Value::Float { value: (f64::from_bits(value) as f32).into(), fraction_bits: 23 },
             _ => self.decode(value),
         }
     }
@@ -132,18 +105,9 @@ fn holds(actual: Value, relation: Relation, expected: Value) -> bool {
     }
 }
 
-fn check_values(
-    bytes: &[u8],
-    layout: &Layout,
-    relation: Relation,
-    values: &[u64],
-) -> Option<String> {
-    let expected = layout
-        .components()
-        .zip(values)
-        .map(|(c, &value)| (c, c.channel.expected(value)));
-    let mut wrong =
-        expected.filter(|(component, value)| !holds(component.read(bytes), relation, *value));
+fn check_values(bytes: &[u8], layout: &Layout, relation: Relation, values: &[u64]) -> Option<String> {
+    let expected = layout.components().zip(values).map(|(c, &value)| (c, c.channel.expected(value)));
+    let mut wrong = expected.filter(|(component, value)| !holds(component.read(bytes), relation, *value));
     let (component, value) = wrong.next()?;
     let wanted = match relation {
         Relation::Equal => String::new(),
@@ -155,10 +119,7 @@ fn check_values(
         Relation::GreaterOrEqual => "at least ".into(),
     };
     let (offset, actual, count) = (component.offset(), component.read(bytes), wrong.count() + 1);
-    Some(format!(
-        "has {actual} at byte {offset}, expected {wanted}{value} ({count} of {} values wrong)",
-        values.len()
-    ))
+    Some(format!("has {actual} at byte {offset}, expected {wanted}{value} ({count} of {} values wrong)", values.len()))
 }
 
 fn check_pixels(
@@ -168,104 +129,53 @@ fn check_pixels(
     pixels: impl Iterator<Item = [u32; 2]>,
     color: &[(f64, Tolerance)],
 ) -> Option<String> {
-    let texel = |[x, y]: [u32; 2]| {
-        &bytes[texels.offset + (y as usize * width as usize + x as usize) * texels.stride..]
-    };
+    let texel = |[x, y]: [u32; 2]| &bytes[texels.offset + (y as usize * width as usize + x as usize) * texels.stride..];
     // Channels that the format lacks are not checked, and nor are depth and stencil.
-    let checked: Vec<_> = texels
-        .format
-        .channels()
-        .iter()
-        .filter_map(|c| Some((c, color.get(c.name as usize)?)))
-        .collect();
+    let checked: Vec<_> =
+        texels.format.channels().iter().filter_map(|c| Some((c, color.get(c.name as usize)?))).collect();
     let mut wrong = pixels.filter(|&at| {
-        checked.iter().any(|&(channel, &(expected, tolerance))| {
-            !tolerance.allows(expected, channel.read_linear(texel(at)))
-        })
+        checked
+            .iter()
+            .any(|&(channel, &(expected, tolerance))| !tolerance.allows(expected, channel.read_linear(texel(at))))
     });
     let [x, y] = wrong.next()?;
     let levels = |values: &mut dyn Iterator<Item = f64>| {
-        let levels: Vec<String> = values
-            .map(|value| ((value * 25_500.0).round() / 100.0).to_string())
-            .collect();
+        let levels: Vec<String> = values.map(|value| ((value * 25_500.0).round() / 100.0).to_string()).collect();
         levels[..color.len()].join(", ")
     };
     let actual = levels(&mut texels.format.read_rgba(texel([x, y])).into_iter());
     let expected = levels(&mut color.iter().map(|(value, _)| *value));
-    Some(format!(
-        "has ({actual}) at pixel ({x}, {y}), expected ({expected}) ({} pixel(s) wrong)",
-        wrong.count() + 1
-    ))
+    Some(format!("has ({actual}) at pixel ({x}, {y}), expected ({expected}) ({} pixel(s) wrong)", wrong.count() + 1))
 }
 
 /// How `left` and `right` differ. `width` is that of an image.
-fn compare(
-    left: &[u8],
-    right: &[u8],
-    layout: &Layout,
-    width: Option<usize>,
-    metric: Metric,
-) -> Option<String> {
+fn compare(left: &[u8], right: &[u8], layout: &Layout, width: Option<usize>, metric: Metric) -> Option<String> {
     let (name, distance, allowed) = match metric {
         _ if left == right => return None,
         Metric::Bytes => return first_difference(left, right, layout, width),
-        Metric::RootMeanSquare(allowed) => (
-            "root mean square error",
-            root_mean_square(left, right, layout),
-            allowed,
-        ),
-        Metric::Histogram(allowed) => (
-            "histogram distance",
-            histogram_distance(left, right, layout),
-            allowed,
-        ),
+        Metric::RootMeanSquare(allowed) => ("root mean square error", root_mean_square(left, right, layout), allowed),
+        Metric::Histogram(allowed) => ("histogram distance", histogram_distance(left, right, layout), allowed),
     };
-    (distance > allowed)
-        .then(|| format!(": the {name} is {distance}, and at most {allowed} is allowed"))
+    (distance > allowed).then(|| format!(": the {name} is {distance}, and at most {allowed} is allowed"))
 }
 
-fn first_difference(
-    left: &[u8],
-    right: &[u8],
-    layout: &Layout,
-    width: Option<usize>,
-) -> Option<String> {
-    let bits = |component: &Component, bytes: &[u8]| {
-        component
-            .channel
-            .read_bits(&bytes[component.element_offset..])
-    };
-    let mut different = layout
-        .components()
-        .filter(|component| bits(component, left) != bits(component, right));
+fn first_difference(left: &[u8], right: &[u8], layout: &Layout, width: Option<usize>) -> Option<String> {
+    let bits = |component: &Component, bytes: &[u8]| component.channel.read_bits(&bytes[component.element_offset..]);
+    let mut different = layout.components().filter(|component| bits(component, left) != bits(component, right));
     let Some(first) = different.next() else {
-        let end = layout
-            .fields
-            .iter()
-            .map(|field| field.count * field.stride)
-            .max()?;
+        let end = layout.fields.iter().map(|field| field.count * field.stride).max()?;
         let offset = left.iter().zip(right).take(end).position(|(a, b)| a != b)?;
         return Some(format!(" in the padding at byte {offset}"));
     };
     let place = match (width, layout.fields.as_slice()) {
         (Some(width), [texels]) => {
             let index = first.element_offset / texels.stride;
-            format!(
-                "pixel ({}, {}), in {:?}",
-                index % width,
-                index / width,
-                first.channel.name
-            )
-            .to_lowercase()
+            format!("pixel ({}, {}), in {:?}", index % width, index / width, first.channel.name).to_lowercase()
         }
         _ => format!("byte {}", first.offset()),
     };
     let count = different.count() + 1;
-    Some(format!(
-        " at {place}: {} against {} ({count} value(s) differ)",
-        first.read(left),
-        first.read(right)
-    ))
+    Some(format!(" at {place}: {} against {} ({count} value(s) differ)", first.read(left), first.read(right)))
 }
 
 fn root_mean_square(left: &[u8], right: &[u8], layout: &Layout) -> f64 {
@@ -280,14 +190,9 @@ fn root_mean_square(left: &[u8], right: &[u8], layout: &Layout) -> f64 {
 fn histogram_distance(left: &[u8], right: &[u8], layout: &Layout) -> f64 {
     const BINS: usize = 256;
     let mut surplus = [[0_i64; BINS]; 4];
-    for Component {
-        element_offset,
-        channel,
-    } in layout.components()
-    {
+    for Component { element_offset, channel } in layout.components() {
         for (bytes, change) in [(left, 1), (right, -1)] {
-            surplus[channel.name.index()]
-                [channel.read_bits(&bytes[element_offset..]) as usize % BINS] += change;
+            surplus[channel.name.index()][channel.read_bits(&bytes[element_offset..]) as usize % BINS] += change;
         }
     }
     let moved = surplus.map(|bins| {

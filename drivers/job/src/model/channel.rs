@@ -75,10 +75,7 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Integer(value) => write!(f, "{value}"),
-            Self::Float {
-                value,
-                fraction_bits: ..=23,
-            } => write!(f, "{:?}", value as f32),
+            Self::Float { value, fraction_bits: ..=23 } => write!(f, "{:?}", value as f32),
             Self::Float { value, .. } => write!(f, "{value:?}"),
             Self::Normalized { stored, .. } => write!(f, "{stored}"),
         }
@@ -95,10 +92,7 @@ impl Channel {
     }
 
     pub fn is_signed(&self) -> bool {
-        matches!(
-            self.numeric,
-            Numeric::Snorm | Numeric::Sscaled | Numeric::Sint | Numeric::Sfloat
-        )
+        matches!(self.numeric, Numeric::Snorm | Numeric::Sscaled | Numeric::Sint | Numeric::Sfloat)
     }
 
     fn bytes(&self) -> std::ops::Range<usize> {
@@ -122,10 +116,7 @@ impl Channel {
     }
 
     fn window(&self, texel: &[u8]) -> u64 {
-        texel[self.bytes()]
-            .iter()
-            .rev()
-            .fold(0, |all, &byte| all << 8 | u64::from(byte))
+        texel[self.bytes()].iter().rev().fold(0, |all, &byte| all << 8 | u64::from(byte))
     }
 
     pub fn read_bits(&self, texel: &[u8]) -> u64 {
@@ -152,14 +143,12 @@ impl Channel {
             false => i128::from(bits),
         };
         match self.numeric {
-            Numeric::Unorm | Numeric::Snorm | Numeric::Srgb => Value::Normalized {
-                stored: integer as i64,
-                max: self.max() as i64,
-            },
-            Numeric::Ufloat | Numeric::Sfloat => Value::Float {
-                value: self.decode_float(bits),
-                fraction_bits: self.fraction_bits(),
-            },
+            Numeric::Unorm | Numeric::Snorm | Numeric::Srgb => {
+                Value::Normalized { stored: integer as i64, max: self.max() as i64 }
+            }
+            Numeric::Ufloat | Numeric::Sfloat => {
+                Value::Float { value: self.decode_float(bits), fraction_bits: self.fraction_bits() }
+            }
             _ => Value::Integer(integer),
         }
     }
@@ -178,11 +167,7 @@ impl Channel {
             SMALL_SPECIAL => f64::NAN,
             exponent => (1.0 + fraction) * 2f64.powi(exponent as i32 - SMALL_BIAS),
         };
-        if bits / steps > SMALL_SPECIAL {
-            -magnitude
-        } else {
-            magnitude
-        }
+        if bits / steps > SMALL_SPECIAL { -magnitude } else { magnitude }
     }
 
     /// The bits of a float. `round` takes the fraction of one narrower than 32 bits to an integer.
@@ -197,8 +182,7 @@ impl Channel {
         if value.is_nan() {
             return infinity | 1 << (fraction_bits - 1);
         }
-        let exponent =
-            ((value.abs().to_bits() >> 52) as i32 - 1023).clamp(1 - SMALL_BIAS, SMALL_BIAS + 1);
+        let exponent = ((value.abs().to_bits() >> 52) as i32 - 1023).clamp(1 - SMALL_BIAS, SMALL_BIAS + 1);
         let steps = round(value.abs() * 2f64.powi(fraction_bits as i32 - exponent)) as u64;
         let below = ((exponent + SMALL_BIAS - 1) as u64) << fraction_bits;
         let magnitude = below.saturating_add(steps).min(infinity);
@@ -231,10 +215,7 @@ impl Channel {
             _ => value,
         };
         let min = if self.is_signed() { -max - 1.0 } else { 0.0 };
-        self.write_bits(
-            texel,
-            scaled.round_ties_even().clamp(min, max) as i128 as u64,
-        );
+        self.write_bits(texel, scaled.round_ties_even().clamp(min, max) as i128 as u64);
     }
 }
 

@@ -32,11 +32,7 @@ pub enum Check {
         color: Vec<(f64, Tolerance)>,
     },
     /// Another output holds the same, or nearly so.
-    Matches {
-        other: OutputId,
-        layout: Layout,
-        metric: Metric,
-    },
+    Matches { other: OutputId, layout: Layout, metric: Metric },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

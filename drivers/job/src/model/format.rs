@@ -24,18 +24,10 @@ const SHORT_KINDS: &str = "UNORM SNORM USCALED SSCALED UINT SINT SFLOAT";
 /// `VkFormat` 1 to 130 in order, as families of channels, numeric kinds and a suffix.
 const FAMILIES: &[(&str, &str, &str)] = &[
     ("R4G4", "UNORM", "_PACK8"),
-    (
-        "R4G4B4A4 B4G4R4A4 R5G6B5 B5G6R5 R5G5B5A1 B5G5R5A1 A1R5G5B5",
-        "UNORM",
-        "_PACK16",
-    ),
+    ("R4G4B4A4 B4G4R4A4 R5G6B5 B5G6R5 R5G5B5A1 B5G5R5A1 A1R5G5B5", "UNORM", "_PACK16"),
     ("R8 R8G8 R8G8B8 B8G8R8 R8G8B8A8 B8G8R8A8", BYTE_KINDS, ""),
     ("A8B8G8R8", BYTE_KINDS, "_PACK32"),
-    (
-        "A2R10G10B10 A2B10G10R10",
-        "UNORM SNORM USCALED SSCALED UINT SINT",
-        "_PACK32",
-    ),
+    ("A2R10G10B10 A2B10G10R10", "UNORM SNORM USCALED SSCALED UINT SINT", "_PACK32"),
     ("R16 R16G16 R16G16B16 R16G16B16A16", SHORT_KINDS, ""),
     ("R32 R32G32 R32G32B32 R32G32B32A32", "UINT SINT SFLOAT", ""),
     ("R64 R64G64 R64G64B64 R64G64B64A64", "UINT SINT SFLOAT", ""),
@@ -73,9 +65,7 @@ fn describe(layout: &str, kind: &str, suffix: &str) -> Description {
         _ => Numeric::Ufloat,
     };
     let letters = layout.chars().filter(char::is_ascii_alphabetic);
-    let widths = layout
-        .split(|c: char| !c.is_ascii_digit())
-        .filter_map(|digits| digits.parse().ok());
+    let widths = layout.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
     let mut parts: Vec<(char, u32)> = letters.zip(widths).collect();
     if suffix.starts_with("_PACK") {
         parts.reverse();
@@ -95,19 +85,10 @@ fn describe(layout: &str, kind: &str, suffix: &str) -> Description {
             'S' => (Some(ChannelName::Stencil), Numeric::Uint),
             _ => (None, numeric),
         };
-        channels.extend(name.map(|name| Channel {
-            name,
-            numeric,
-            shift,
-            bits,
-        }));
+        channels.extend(name.map(|name| Channel { name, numeric, shift, bits }));
         shift += bits;
     }
-    Description {
-        name: format!("{layout}_{kind}{suffix}"),
-        size: shift as usize / 8,
-        channels,
-    }
+    Description { name: format!("{layout}_{kind}{suffix}"), size: shift as usize / 8, channels }
 }
 
 impl Format {
@@ -131,9 +112,7 @@ impl Format {
         let index = DESCRIPTIONS.iter().position(|d| {
             d.channels.len() == components
                 && d.channels[0].name == ChannelName::Red
-                && d.channels
-                    .iter()
-                    .all(|c| (c.numeric, c.bits) == (numeric, bits))
+                && d.channels.iter().all(|c| (c.numeric, c.bits) == (numeric, bits))
         })?;
         Some(Self(index as u8 + 1))
     }
@@ -250,11 +229,7 @@ mod tests {
             ("D32_SFLOAT", 126),
             ("D32_SFLOAT_S8_UINT", 130),
         ] {
-            assert_eq!(
-                Format::named(name).map(Format::vulkan),
-                Some(number),
-                "{name}"
-            );
+            assert_eq!(Format::named(name).map(Format::vulkan), Some(number), "{name}");
         }
     }
 
@@ -269,16 +244,9 @@ mod tests {
 
     #[test]
     fn a_combined_format_is_as_large_as_its_planes() {
-        for name in [
-            "D16_UNORM_S8_UINT",
-            "D24_UNORM_S8_UINT",
-            "D32_SFLOAT_S8_UINT",
-        ] {
+        for name in ["D16_UNORM_S8_UINT", "D24_UNORM_S8_UINT", "D32_SFLOAT_S8_UINT"] {
             let format = Format::named(name).unwrap();
-            assert_eq!(
-                format.planes().map(Format::size).sum::<usize>(),
-                format.size()
-            );
+            assert_eq!(format.planes().map(Format::size).sum::<usize>(), format.size());
         }
     }
 }

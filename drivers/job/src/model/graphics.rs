@@ -54,11 +54,7 @@ impl Graphics {
     pub fn new(size: [u32; 2]) -> Self {
         Self {
             size,
-            viewport: Viewport {
-                origin: [0.0; 2],
-                size: size.map(|s| s as f32),
-                depth: [0.0, 1.0],
-            },
+            viewport: Viewport { origin: [0.0; 2], size: size.map(|s| s as f32), depth: [0.0, 1.0] },
             topology: Topology::TriangleStrip,
             patch_control_points: 3,
             polygon_mode: PolygonMode::Fill,
@@ -119,14 +115,7 @@ pub struct DepthState {
 
 impl Default for DepthState {
     fn default() -> Self {
-        Self {
-            test: false,
-            write: false,
-            compare: CompareOp::Always,
-            clamp: false,
-            bounds: None,
-            bias: None,
-        }
+        Self { test: false, write: false, compare: CompareOp::Always, clamp: false, bounds: None, bias: None }
     }
 }
 

@@ -30,33 +30,15 @@ pub struct Component {
 impl Layout {
     /// One array, from offset 0.
     pub fn array(format: Format, stride: usize, count: usize) -> Self {
-        Self {
-            fields: vec![Field {
-                offset: 0,
-                format,
-                stride,
-                count,
-            }],
-        }
+        Self { fields: vec![Field { offset: 0, format, stride, count }] }
     }
 
     /// Whether every field lies within `size` bytes, with its elements apart.
     pub fn fits(&self, size: usize) -> bool {
-        self.fields.iter().all(
-            |&Field {
-                 offset,
-                 format,
-                 stride,
-                 count,
-             }| {
-                let last = count
-                    .saturating_sub(1)
-                    .saturating_mul(stride)
-                    .saturating_add(offset);
-                count == 0
-                    || (last.saturating_add(format.size()) <= size && stride >= format.size())
-            },
-        )
+        self.fields.iter().all(|&Field { offset, format, stride, count }| {
+            let last = count.saturating_sub(1).saturating_mul(stride).saturating_add(offset);
+            count == 0 || (last.saturating_add(format.size()) <= size && stride >= format.size())
+        })
     }
 
     /// Every scalar, field by field.
@@ -71,10 +53,7 @@ impl Field {
         let channels = self.format.channels();
         (0..self.count).flat_map(move |index| {
             let element_offset = self.offset + index * self.stride;
-            channels.iter().map(move |channel| Component {
-                element_offset,
-                channel,
-            })
+            channels.iter().map(move |channel| Component { element_offset, channel })
         })
     }
 }

@@ -80,9 +80,9 @@ ids! {
 impl Job {
     /// The shaders that get variants: the user's own, if a pipeline uses them.
     pub fn subjects(&self) -> impl Iterator<Item = ShaderId> {
-        (0..self.shaders.len()).map(ShaderId).filter(|&id| {
-            self[id].origin != Origin::Supplied && self.pipelines.iter().any(|p| p.uses(id))
-        })
+        (0..self.shaders.len())
+            .map(ShaderId)
+            .filter(|&id| self[id].origin != Origin::Supplied && self.pipelines.iter().any(|p| p.uses(id)))
     }
 
     /// The job with its own shaders.
@@ -92,20 +92,12 @@ impl Job {
 
     /// The job with some shaders replaced.
     pub fn view_with<'a>(&'a self, replacements: &'a [Replacement]) -> JobView<'a> {
-        JobView {
-            job: self,
-            replacements,
-        }
+        JobView { job: self, replacements }
     }
 
     /// A descriptor of all of a buffer.
     pub fn whole_buffer(&self, buffer: ResourceId) -> Descriptor {
-        Descriptor::Buffer(BufferRange {
-            buffer,
-            offset: 0,
-            size: self[buffer].bytes.len(),
-            dynamic_offset: 0,
-        })
+        Descriptor::Buffer(BufferRange { buffer, offset: 0, size: self[buffer].bytes.len(), dynamic_offset: 0 })
     }
 
     /// Numbers the outputs whose names an earlier one has.
@@ -120,11 +112,8 @@ impl Job {
 
     /// Appends a command that reads `resource` back, to be compared in full.
     pub fn read_back(&mut self, resource: ResourceId) -> OutputId {
-        let output = self.add_output(Output {
-            name: self[resource].name.clone(),
-            resource,
-            compared: self[resource].layout(),
-        });
+        let output =
+            self.add_output(Output { name: self[resource].name.clone(), resource, compared: self[resource].layout() });
         self.commands.push(Command::Read(output));
         output
     }
@@ -183,9 +172,15 @@ pub enum Command {
     /// Draws in a render pass of its own, which loads and stores every attachment.
     Draw(Draw),
     /// Fills one mip level of an image.
-    Clear { image: ImageView, value: ClearValue },
+    Clear {
+        image: ImageView,
+        value: ClearValue,
+    },
     /// Copies all the bytes of one resource to another of the same size. Either may be an image.
-    Copy { from: ResourceId, to: ResourceId },
+    Copy {
+        from: ResourceId,
+        to: ResourceId,
+    },
     /// Fills an output with the bytes that its resource holds now.
     Read(OutputId),
 }

@@ -86,10 +86,7 @@ pub struct Outputs(Vec<ByteBuf>);
 
 impl Outputs {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (OutputId, &[u8])> {
-        self.0
-            .iter()
-            .enumerate()
-            .map(|(index, bytes)| (OutputId(index), bytes.as_slice()))
+        self.0.iter().enumerate().map(|(index, bytes)| (OutputId(index), bytes.as_slice()))
     }
 }
 
@@ -135,11 +132,7 @@ impl fmt::Display for Outcome {
             Self::Outputs(_) => f.write_str("ran"),
             Self::Compiled => f.write_str("compiled"),
             Self::CompileError { message } => {
-                write!(
-                    f,
-                    "compile error: {}",
-                    message.lines().next().unwrap_or_default()
-                )
+                write!(f, "compile error: {}", message.lines().next().unwrap_or_default())
             }
             Self::Crash(Crash { phase, death, .. }) => write!(f, "crash while {phase} ({death})"),
             Self::Hang { phase, .. } => write!(f, "hang while {phase}"),

@@ -21,21 +21,12 @@ pub struct Pipeline {
 impl Pipeline {
     /// A compute pipeline with nothing bound, until it is given more.
     pub fn new(name: String, stages: Vec<PipelineStage>) -> Self {
-        Self {
-            name,
-            stages,
-            bindings: Vec::new(),
-            push_constants: Vec::new(),
-            graphics: None,
-        }
+        Self { name, stages, bindings: Vec::new(), push_constants: Vec::new(), graphics: None }
     }
 
     /// Adds a binding in its place, and returns the one that was there.
     pub fn bind(&mut self, binding: Binding) -> Option<Binding> {
-        match self
-            .bindings
-            .binary_search_by_key(&(binding.set, binding.binding), |b| (b.set, b.binding))
-        {
+        match self.bindings.binary_search_by_key(&(binding.set, binding.binding), |b| (b.set, b.binding)) {
             Ok(index) => Some(std::mem::replace(&mut self.bindings[index], binding)),
             Err(index) => {
                 self.bindings.insert(index, binding);
@@ -49,9 +40,7 @@ impl Pipeline {
     }
 
     pub fn binding(&self, set: u32, binding: u32) -> Option<&Binding> {
-        self.bindings
-            .iter()
-            .find(|b| (b.set, b.binding) == (set, binding))
+        self.bindings.iter().find(|b| (b.set, b.binding) == (set, binding))
     }
 }
 
@@ -118,13 +107,7 @@ super::graphics::vulkan_enums! {
 impl DescriptorKind {
     /// Whether a shader can write through it.
     pub fn is_writable(self) -> bool {
-        matches!(
-            self,
-            Self::StorageImage
-                | Self::StorageTexelBuffer
-                | Self::StorageBuffer
-                | Self::StorageBufferDynamic
-        )
+        matches!(self, Self::StorageImage | Self::StorageTexelBuffer | Self::StorageBuffer | Self::StorageBufferDynamic)
     }
 
     /// The kind as a shader sees it, to which a dynamic offset makes no difference.
@@ -153,9 +136,7 @@ pub enum Descriptor {
 impl Descriptor {
     pub fn resource(&self) -> Option<ResourceId> {
         match *self {
-            Self::Buffer(BufferRange { buffer, .. }) | Self::TexelBuffer { buffer, .. } => {
-                Some(buffer)
-            }
+            Self::Buffer(BufferRange { buffer, .. }) | Self::TexelBuffer { buffer, .. } => Some(buffer),
             Self::Image(view) | Self::CombinedImageSampler(view, _) => Some(view.image),
             Self::Sampler(_) => None,
         }

@@ -62,13 +62,7 @@ pub enum Dimension {
 impl Image {
     /// A two-dimensional image with one mip level and one sample.
     pub fn plain(format: Format, width: u32, height: u32) -> Self {
-        Self {
-            format,
-            dimension: Dimension::D2,
-            size: [width, height, 1],
-            mip_levels: 1,
-            samples: 1,
-        }
+        Self { format, dimension: Dimension::D2, size: [width, height, 1], mip_levels: 1, samples: 1 }
     }
 
     pub fn level_size(&self, level: u32) -> [u32; 3] {
@@ -76,10 +70,7 @@ impl Image {
     }
 
     pub fn level_texels(&self, level: u32) -> usize {
-        self.level_size(level)
-            .iter()
-            .map(|&extent| extent as usize)
-            .product()
+        self.level_size(level).iter().map(|&extent| extent as usize).product()
     }
 
     /// Where a mip level starts in the image's bytes.
@@ -96,12 +87,7 @@ impl Image {
         for level in 0..self.mip_levels {
             let (mut offset, count) = (self.level_offset(level), self.level_texels(level));
             for format in self.format.planes() {
-                fields.push(Field {
-                    offset,
-                    format,
-                    stride: format.size(),
-                    count,
-                });
+                fields.push(Field { offset, format, stride: format.size(), count });
                 offset += format.size() * count;
             }
         }

@@ -11,16 +11,12 @@ use super::{Disk, Files, LoadError};
 ///
 /// A folder that cannot be listed gives an error in its place, and the search goes on.
 pub fn discover(path: &Path) -> Vec<Result<PathBuf, LoadError>> {
-    let walk = WalkDir::new(path)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter();
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
     let entries = walk.filter_entry(|entry| entry.depth() == 0 || !is_passed_over(entry));
     let jobs = entries.filter_map(|entry| match entry {
         Ok(entry) if entry.file_type().is_dir() => None,
         Ok(entry) if entry.depth() == 0 => Some(Ok(entry.into_path())),
-        Ok(entry) => (entry.file_type().is_file() && is_job(&Disk, entry.path()))
-            .then(|| Ok(entry.into_path())),
+        Ok(entry) => (entry.file_type().is_file() && is_job(&Disk, entry.path())).then(|| Ok(entry.into_path())),
         // A link back to a folder above leads only to jobs that are found anyway.
         Err(error) => {
             let path = error.path().unwrap_or(path).to_owned();
@@ -45,18 +41,11 @@ pub(super) fn is_job(files: &dyn Files, path: &Path) -> bool {
         Kind::Amber => true,
         // Other JSON is passed over, but a job that has lost its shader is worth an error.
         Kind::Json => {
-            let has_job_keys = |text: &str| {
-                ["\"$compute\"", "\"glUniform"]
-                    .iter()
-                    .any(|key| text.contains(key))
-            };
-            !name.shaders(files).is_empty()
-                || files.text(path).is_ok_and(|file| has_job_keys(&file.text))
+            let has_job_keys = |text: &str| ["\"$compute\"", "\"glUniform"].iter().any(|key| text.contains(key));
+            !name.shaders(files).is_empty() || files.text(path).is_ok_and(|file| has_job_keys(&file.text))
         }
         Kind::Shader(_, stage) => {
-            let has_job_file = ["json", "amber"]
-                .iter()
-                .any(|extension| name.sibling(files, extension).is_some());
+            let has_job_file = ["json", "amber"].iter().any(|extension| name.sibling(files, extension).is_some());
             let is_preferred = name.shaders(files).iter().any(|shader| shader.path == path);
             // Siblings are not found under an extension in mixed case.
             !has_job_file && (is_preferred || name.shader(files, stage).is_none())

@@ -65,11 +65,7 @@ impl From<&str> for Cause {
 
 impl LoadError {
     pub(super) fn new(path: &Path, cause: impl Into<Cause>) -> Self {
-        Self {
-            path: path.to_owned(),
-            location: None,
-            cause: Box::new(cause.into()),
-        }
+        Self { path: path.to_owned(), location: None, cause: Box::new(cause.into()) }
     }
 
     /// Whether the fault is the machine's, not the file's.
@@ -85,11 +81,7 @@ impl fmt::Display for LoadError {
             return write!(f, "{path}: {cause}");
         };
         let mut lines = cause.lines();
-        write!(
-            f,
-            "{path}:{line}: {}\n{line:>5} | {text}",
-            lines.next().unwrap_or_default()
-        )?;
+        write!(f, "{path}:{line}: {}\n{line:>5} | {text}", lines.next().unwrap_or_default())?;
         lines.try_for_each(|more| write!(f, "\n{more}"))
     }
 }
@@ -104,15 +96,8 @@ pub struct Text {
 impl Text {
     /// Decodes UTF-8, or UTF-16 with a byte order mark, and makes every line end in LF.
     pub fn new(path: &Path, bytes: &[u8]) -> Self {
-        let text = encoding_rs::UTF_8
-            .decode(bytes)
-            .0
-            .replace("\r\n", "\n")
-            .replace('\r', "\n");
-        Self {
-            path: path.to_owned(),
-            text,
-        }
+        let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+        Self { path: path.to_owned(), text }
     }
 
     pub fn error(&self, cause: impl Into<Cause>) -> LoadError {
@@ -120,21 +105,10 @@ impl Text {
     }
 
     pub fn error_at(&self, line: usize, cause: impl Into<Cause>) -> LoadError {
-        let text = self
-            .text
-            .lines()
-            .nth(line.saturating_sub(1))
-            .unwrap_or_default()
-            .trim();
+        let text = self.text.lines().nth(line.saturating_sub(1)).unwrap_or_default().trim();
         let printable = text.chars().map(|c| if c.is_control() { ' ' } else { c });
-        let location = Location {
-            line,
-            text: printable.take(QUOTED_CHARS).collect(),
-        };
-        LoadError {
-            location: Some(location),
-            ..self.error(cause)
-        }
+        let location = Location { line, text: printable.take(QUOTED_CHARS).collect() };
+        LoadError { location: Some(location), ..self.error(cause) }
     }
 
     /// A compiler's complaints about a shader that starts after `lines_before` lines of this file.
@@ -142,11 +116,7 @@ impl Text {
         let mut complaints = rejection.complaints.into_iter().take(LISTED_COMPLAINTS);
         let (first_line, mut message) = complaints.next().unwrap_or_default();
         for (line, more) in complaints {
-            message += &format!(
-                "\n{}:{}: {more}",
-                self.path.display(),
-                lines_before + line.unwrap_or(0)
-            );
+            message += &format!("\n{}:{}: {more}", self.path.display(), lines_before + line.unwrap_or(0));
         }
         match lines_before + first_line.unwrap_or(0) {
             0 => self.error(message),

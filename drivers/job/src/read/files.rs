@@ -32,10 +32,7 @@ impl Files for Disk {
         let file = File::open(path)?;
         let mut bytes = Vec::with_capacity(within_limit(file.metadata()?.len() as usize)?);
         // A pipe or a device has no size to check beforehand.
-        within_limit(
-            file.take(FILE_BYTES.max as u64 + 1)
-                .read_to_end(&mut bytes)?,
-        )?;
+        within_limit(file.take(FILE_BYTES.max as u64 + 1).read_to_end(&mut bytes)?)?;
         Ok(bytes)
     }
 
@@ -50,31 +47,19 @@ pub struct MemoryFiles(BTreeMap<PathBuf, Vec<u8>>);
 impl MemoryFiles {
     /// One path for each job among the files, in order.
     pub fn jobs(&self) -> Vec<PathBuf> {
-        self.0
-            .keys()
-            .filter(|path| super::discover::is_job(self, path))
-            .cloned()
-            .collect()
+        self.0.keys().filter(|path| super::discover::is_job(self, path)).cloned().collect()
     }
 }
 
 impl<P: Into<PathBuf>, B: Into<Vec<u8>>> FromIterator<(P, B)> for MemoryFiles {
     fn from_iter<I: IntoIterator<Item = (P, B)>>(files: I) -> Self {
-        Self(
-            files
-                .into_iter()
-                .map(|(path, bytes)| (path.into(), bytes.into()))
-                .collect(),
-        )
+        Self(files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect())
     }
 }
 
 impl Files for MemoryFiles {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.0
-            .get(path)
-            .cloned()
-            .ok_or_else(|| io::ErrorKind::NotFound.into())
+        self.0.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
     fn exists(&self, path: &Path) -> bool {

@@ -2,8 +2,8 @@
 
 use crate::limits::{self, Exceeded};
 use crate::{
-    ClearValue, Command, Draw, Format, Graphics, Image, InputRate, Job, Layout, Pipeline, Resource,
-    ResourceId, Shape, Topology, VertexInput,
+    ClearValue, Command, Draw, Format, Graphics, Image, InputRate, Job, Layout, Pipeline, Resource, ResourceId, Shape,
+    Topology, VertexInput,
 };
 
 const VERTEX_FORMAT: Format = Format::R32G32_SFLOAT;
@@ -29,38 +29,20 @@ impl Rectangle {
             limits::RESOURCE_BYTES.check(cells.saturating_mul(6 * VERTEX_FORMAT.size()))?;
             graphics.topology = Topology::TriangleList;
             let corner = |column: u32, row: u32| {
-                [
-                    x + width / columns as f32 * column as f32,
-                    y + height / rows as f32 * row as f32,
-                ]
+                [x + width / columns as f32 * column as f32, y + height / rows as f32 * row as f32]
             };
-            for (column, row) in
-                (0..rows).flat_map(|row| (0..columns).map(move |column| (column, row)))
-            {
+            for (column, row) in (0..rows).flat_map(|row| (0..columns).map(move |column| (column, row))) {
                 let steps = [(1, 1), (0, 1), (0, 0), (1, 1), (0, 0), (1, 0)];
                 vertices.extend(steps.map(|(right, down)| corner(column + right, row + down)));
             }
         } else {
             graphics.topology = Topology::TriangleStrip;
-            vertices.extend([
-                [x, y + height],
-                [x, y],
-                [x + width, y + height],
-                [x + width, y],
-            ]);
+            vertices.extend([[x, y + height], [x, y], [x + width, y + height], [x + width, y]]);
         }
         let buffer = job.add_resource(Resource {
             name: "vertices".into(),
-            shape: Shape::Buffer(Layout::array(
-                VERTEX_FORMAT,
-                VERTEX_FORMAT.size(),
-                vertices.len(),
-            )),
-            bytes: vertices
-                .as_flattened()
-                .iter()
-                .flat_map(|value| value.to_le_bytes())
-                .collect(),
+            shape: Shape::Buffer(Layout::array(VERTEX_FORMAT, VERTEX_FORMAT.size(), vertices.len())),
+            bytes: vertices.as_flattened().iter().flat_map(|value| value.to_le_bytes()).collect(),
         });
         let stride = VERTEX_FORMAT.size() as u32;
         graphics.vertex_inputs = vec![VertexInput {
@@ -76,17 +58,9 @@ impl Rectangle {
 }
 
 /// Adds an image whose texels are all zero.
-pub fn add_blank_image(
-    job: &mut Job,
-    name: &str,
-    image: Image,
-) -> Result<ResourceId, crate::Inconsistency> {
+pub fn add_blank_image(job: &mut Job, name: &str, image: Image) -> Result<ResourceId, crate::Inconsistency> {
     let bytes = vec![0; image.checked_len()?];
-    Ok(job.add_resource(Resource {
-        name: name.into(),
-        shape: Shape::Image(image),
-        bytes,
-    }))
+    Ok(job.add_resource(Resource { name: name.into(), shape: Shape::Image(image), bytes }))
 }
 
 /// Adds `pipeline`, and the commands that clear its attachments to opaque black and cover them.
@@ -96,21 +70,14 @@ pub fn draw_full_screen(
     mut graphics: Graphics,
     cells: Option<[u32; 2]>,
 ) -> Result<(), Exceeded> {
-    let rectangle = Rectangle {
-        origin: [0.0; 2],
-        size: graphics.viewport.size,
-        cells,
-    };
+    let rectangle = Rectangle { origin: [0.0; 2], size: graphics.viewport.size, cells };
     let count = rectangle.bind(job, &mut graphics)?;
     for color in &graphics.colors {
         let value = match job[color.image.image].image() {
             Some(image) if image.format.is_integer() => ClearValue::Integer([0; 4]),
             _ => ClearValue::Float([0.0, 0.0, 0.0, 1.0]),
         };
-        job.commands.push(Command::Clear {
-            image: color.image,
-            value,
-        });
+        job.commands.push(Command::Clear { image: color.image, value });
     }
     pipeline.graphics = Some(graphics);
     let pipeline = job.add_pipeline(pipeline);

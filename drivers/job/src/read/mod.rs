@@ -36,29 +36,29 @@ pub fn load(path: &Path, options: &LoadOptions) -> Result<Job, LoadError> {
 pub fn load_from(files: &dyn Files, path: &Path, options: &LoadOptions) -> Result<Job, LoadError> {
     let Some(name) = Name::new(path) else {
         files.bytes(path)?;
-        let expected = "not a job: expected a .json or .amber file, or a .spv, .spvasm, .comp, .frag, .vert or .wgsl shader";
+        let expected =
+            "not a job: expected a .json or .amber file, or a .spv, .spvasm, .comp, .frag, .vert or .wgsl shader";
         return Err(LoadError::new(path, expected));
     };
     match name.kind {
-        Kind::Amber => Err(LoadError::new(
-            path,
-            "this release does not read AmberScript",
-        )),
+        Kind::Amber => Err(LoadError::new(path, "this release does not read AmberScript")),
         Kind::Json => graphicsfuzz::read(files, &name, name.shaders(files)),
-        Kind::Shader(_, stage) => match name.sibling(files, "json") {
-            // The named form of the shader is used, even if there is a more compiled one.
-            Some(json) => {
-                let mut shaders = name.shaders(files);
-                shaders.retain(|other| matches!((stage, other.kind), (Some(own), Kind::Shader(_, Some(other))) if own != other));
-                shaders.push(name);
-                graphicsfuzz::read(files, &json, shaders)
+        Kind::Shader(_, stage) => {
+            match name.sibling(files, "json") {
+                // The named form of the shader is used, even if there is a more compiled one.
+                Some(json) => {
+                    let mut shaders = name.shaders(files);
+                    shaders.retain(|other| matches!((stage, other.kind), (Some(own), Kind::Shader(_, Some(other))) if own != other));
+                    shaders.push(name);
+                    graphicsfuzz::read(files, &json, shaders)
+                }
+                None => {
+                    let shader = shader::read(files, path)?;
+                    let job = bare::job(name.job_name(), shader, options.seed).and_then(checked);
+                    job.map_err(|cause| LoadError::new(path, cause))
+                }
             }
-            None => {
-                let shader = shader::read(files, path)?;
-                let job = bare::job(name.job_name(), shader, options.seed).and_then(checked);
-                job.map_err(|cause| LoadError::new(path, cause))
-            }
-        },
+        }
     }
 }
 

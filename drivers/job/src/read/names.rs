@@ -36,10 +36,7 @@ fn lowercase_extension(path: &Path) -> Option<String> {
 
 fn stage_of(path: &Path) -> Option<Stage> {
     let extension = lowercase_extension(path)?;
-    Stage::ALL
-        .iter()
-        .copied()
-        .find(|stage| stage.extension() == extension)
+    Stage::ALL.iter().copied().find(|stage| stage.extension() == extension)
 }
 
 impl Name {
@@ -65,64 +62,38 @@ impl Name {
         if let Kind::Shader(_, Some(_)) = kind {
             stem.set_extension("");
         }
-        Some(Self {
-            path: path.to_owned(),
-            stem,
-            kind,
-        })
+        Some(Self { path: path.to_owned(), stem, kind })
     }
 
     pub fn job_name(&self) -> String {
-        self.stem
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
+        self.stem.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// The file with the same stem and these extensions, in lower or upper case.
     pub fn sibling(&self, files: &dyn Files, extensions: &str) -> Option<Self> {
         let spellings = [extensions.to_owned(), extensions.to_ascii_uppercase()];
-        let mut paths = spellings
-            .into_iter()
-            .map(|extensions| self.stem.with_added_extension(extensions));
+        let mut paths = spellings.into_iter().map(|extensions| self.stem.with_added_extension(extensions));
         Self::new(&paths.find(|path| files.exists(path))?)
     }
 
     /// The most compiled form of the shader with the same stem, for a stage or with none in its name.
     pub fn shader(&self, files: &dyn Files, stage: Option<Stage>) -> Option<Self> {
         let Some(stage) = stage else {
-            return ["spv", "spvasm", "wgsl"]
-                .iter()
-                .find_map(|extension| self.sibling(files, extension));
+            return ["spv", "spvasm", "wgsl"].iter().find_map(|extension| self.sibling(files, extension));
         };
         let forms = [".spv", ".spvasm", ".asm", "", ".glsl", ".wgsl"];
-        forms
-            .iter()
-            .find_map(|form| self.sibling(files, &format!("{}{form}", stage.extension())))
+        forms.iter().find_map(|form| self.sibling(files, &format!("{}{form}", stage.extension())))
     }
 
     /// The shaders with the same stem: one for each stage, or else the one that names no stage.
     pub fn shaders(&self, files: &dyn Files) -> Vec<Self> {
-        let staged: Vec<Self> = Stage::ALL
-            .iter()
-            .filter_map(|&stage| self.shader(files, Some(stage)))
-            .collect();
-        let is_lone_source = matches!(
-            staged[..],
-            [Self {
-                kind: Kind::Shader(Language::Glsl, _),
-                ..
-            }]
-        );
+        let staged: Vec<Self> = Stage::ALL.iter().filter_map(|&stage| self.shader(files, Some(stage))).collect();
+        let is_lone_source = matches!(staged[..], [Self { kind: Kind::Shader(Language::Glsl, _), .. }]);
         match self.shader(files, None) {
             // `a.spv` is taken for the compiled form of `a.comp`.
-            Some(
-                compiled @ Self {
-                    kind: Kind::Shader(Language::Binary | Language::Assembly, _),
-                    ..
-                },
-            ) if is_lone_source => {
+            Some(compiled @ Self { kind: Kind::Shader(Language::Binary | Language::Assembly, _), .. })
+                if is_lone_source =>
+            {
                 vec![compiled]
             }
             unstaged => staged.into_iter().chain(unstaged).collect(),

@@ -85,20 +85,14 @@ pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, ModuleError> {
     let (words, rest) = bytes.as_chunks::<4>();
     let decode = match words.first() {
         None => {
-            return Err(ModuleError::Truncated {
-                word: 0,
-                what: "the header is incomplete",
-            });
+            return Err(ModuleError::Truncated { word: 0, what: "the header is incomplete" });
         }
         Some(&first) if first == spirv::MAGIC_NUMBER.to_le_bytes() => u32::from_le_bytes,
         Some(&first) if first == spirv::MAGIC_NUMBER.to_be_bytes() => u32::from_be_bytes,
         Some(_) => return Err(ModuleError::NotSpirv),
     };
     if !rest.is_empty() {
-        return Err(ModuleError::Truncated {
-            word: words.len(),
-            what: "the file ends inside a word",
-        });
+        return Err(ModuleError::Truncated { word: words.len(), what: "the file ends inside a word" });
     }
     Ok(words.iter().copied().map(decode).collect())
 }
@@ -116,9 +110,7 @@ impl Module {
     }
 
     pub fn entry_point(&self, stage: Stage, name: &str) -> Option<&EntryPoint> {
-        self.entry_points
-            .iter()
-            .find(|entry| entry.stage == Some(stage) && entry.name == name)
+        self.entry_points.iter().find(|entry| entry.stage == Some(stage) && entry.name == name)
     }
 
     pub fn variables_of<'a>(&'a self, entry: &'a EntryPoint) -> impl Iterator<Item = &'a Variable> {
@@ -126,13 +118,8 @@ impl Module {
     }
 
     /// An entry point's inputs or outputs, less the built-in ones.
-    pub fn varyings<'a>(
-        &'a self,
-        entry: &'a EntryPoint,
-        class: StorageClass,
-    ) -> impl Iterator<Item = &'a Variable> {
-        self.variables_of(entry)
-            .filter(move |v| v.storage_class == class && !v.is_built_in())
+    pub fn varyings<'a>(&'a self, entry: &'a EntryPoint, class: StorageClass) -> impl Iterator<Item = &'a Variable> {
+        self.variables_of(entry).filter(move |v| v.storage_class == class && !v.is_built_in())
     }
 
     /// Every descriptor that the module declares, used or not.
@@ -144,61 +131,31 @@ impl Module {
 impl Variable {
     pub fn is_built_in(&self) -> bool {
         self.decorations.built_in.is_some()
-            || self
-                .ty
-                .innermost()
-                .members()
-                .iter()
-                .any(|m| m.decorations.built_in.is_some())
+            || self.ty.innermost().members().iter().any(|m| m.decorations.built_in.is_some())
     }
 
     pub fn slot(&self) -> Option<Slot<'_>> {
         let (ty, length) = match &*self.ty {
-            Type::Array {
-                element, length, ..
-            } => (&**element, Some(*length)),
+            Type::Array { element, length, .. } => (&**element, Some(*length)),
             single => (single, None),
         };
         let kind = match (self.storage_class, ty) {
-            (
-                StorageClass::Uniform,
-                Type::Struct {
-                    buffer_block: false,
-                    ..
-                },
-            ) => Some(DescriptorKind::UniformBuffer),
+            (StorageClass::Uniform, Type::Struct { buffer_block: false, .. }) => Some(DescriptorKind::UniformBuffer),
             (StorageClass::Uniform | StorageClass::StorageBuffer, Type::Struct { .. }) => {
                 Some(DescriptorKind::StorageBuffer)
             }
             (StorageClass::UniformConstant, Type::Sampler) => Some(DescriptorKind::Sampler),
             (StorageClass::UniformConstant, Type::Image(image)) => image.descriptor_kind(),
-            (
-                StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant,
-                _,
-            ) => None,
+            (StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant, _) => None,
             _ => return None,
         };
-        let (set, binding) = (
-            self.decorations.set.unwrap_or(0),
-            self.decorations.binding.unwrap_or(0),
-        );
-        Some(Slot {
-            variable: self,
-            set,
-            binding,
-            kind,
-            ty,
-            length,
-        })
+        let (set, binding) = (self.decorations.set.unwrap_or(0), self.decorations.binding.unwrap_or(0));
+        Some(Slot { variable: self, set, binding, kind, ty, length })
     }
 }
 
 impl std::fmt::Display for Slot<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "`{}` (set {}, binding {})",
-            self.variable.name, self.set, self.binding
-        )
+        write!(f, "`{}` (set {}, binding {})", self.variable.name, self.set, self.binding)
     }
 }

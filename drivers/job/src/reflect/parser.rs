@@ -6,8 +6,8 @@ use std::sync::Arc;
 use spirv::{BuiltIn, Dim, ExecutionMode, ImageFormat, Op, StorageClass};
 
 use super::{
-    Decorations, EntryPoint, HEADER_WORDS, ImageType, Length, Member, Module, ModuleError, Type,
-    TypeRef, Variable, Vector, usage,
+    Decorations, EntryPoint, HEADER_WORDS, ImageType, Length, Member, Module, ModuleError, Type, TypeRef, Variable,
+    Vector, usage,
 };
 use crate::{Numeric, Stage, limits};
 
@@ -51,19 +51,13 @@ struct Parser<'a> {
 pub fn parse(words: &[u32]) -> Result<Module, ModuleError> {
     limits::MODULE_BYTES.check(size_of_val(words))?;
     let truncated = |word, what| Err(ModuleError::Truncated { word, what });
-    if words
-        .first()
-        .is_some_and(|&magic| magic != spirv::MAGIC_NUMBER)
-    {
+    if words.first().is_some_and(|&magic| magic != spirv::MAGIC_NUMBER) {
         return Err(ModuleError::NotSpirv);
     }
     if words.len() < HEADER_WORDS {
         return truncated(words.len(), "the header is incomplete");
     }
-    let mut parser = Parser {
-        word: 1,
-        ..Parser::default()
-    };
+    let mut parser = Parser { word: 1, ..Parser::default() };
     parser.module.version = match super::version(words) {
         Some(version @ (1, ..=6)) => version,
         _ => return Err(parser.invalid("the version is not one of 1.0 to 1.6")),
@@ -75,10 +69,7 @@ pub fn parse(words: &[u32]) -> Result<Module, ModuleError> {
             return Err(parser.invalid("an instruction has a length of zero"));
         }
         let Some(operands) = words.get(parser.word + 1..parser.word + length) else {
-            return truncated(
-                parser.word,
-                "an instruction runs past the end of the module",
-            );
+            return truncated(parser.word, "an instruction runs past the end of the module");
         };
         if let Some(op) = Op::from_u32(first & 0xffff) {
             parser.instruction(op, operands)?;
@@ -91,59 +82,34 @@ pub fn parse(words: &[u32]) -> Result<Module, ModuleError> {
     if parser.entries.is_empty() {
         return truncated(words.len(), "the module ends with no entry point");
     }
-    let mut needed = parser
-        .entries
-        .iter()
-        .map(|entry| &entry.function)
-        .chain(&parser.callees);
+    let mut needed = parser.entries.iter().map(|entry| &entry.function).chain(&parser.callees);
     if needed.any(|function| !parser.references.contains_key(function)) {
-        return truncated(
-            words.len(),
-            "the module ends before a function that it needs",
-        );
+        return truncated(words.len(), "the module ends before a function that it needs");
     }
     limits::PIPELINES.check(parser.entries.len())?;
-    parser.module.entry_points = parser
-        .entries
-        .iter()
-        .map(|entry| parser.entry_point(entry))
-        .collect();
+    parser.module.entry_points = parser.entries.iter().map(|entry| parser.entry_point(entry)).collect();
     Ok(parser.module)
 }
 
 /// A literal string, and the words after it.
 fn string(words: &[u32]) -> (String, &[u32]) {
-    let bytes: Vec<u8> = words
-        .iter()
-        .flat_map(|w| w.to_le_bytes())
-        .take_while(|&b| b != 0)
-        .collect();
+    let bytes: Vec<u8> = words.iter().flat_map(|w| w.to_le_bytes()).take_while(|&b| b != 0).collect();
     let rest = words.get(bytes.len() / 4 + 1..).unwrap_or_default();
     (String::from_utf8_lossy(&bytes).into_owned(), rest)
 }
 
 impl<'a> Parser<'a> {
     fn invalid(&self, what: impl Into<String>) -> ModuleError {
-        ModuleError::Invalid {
-            word: self.word,
-            what: what.into(),
-        }
+        ModuleError::Invalid { word: self.word, what: what.into() }
     }
 
     fn decorations_of(&self, id: u32, member: Option<u32>) -> Decorations {
-        self.decorations
-            .get(&(id, member))
-            .copied()
-            .unwrap_or_default()
+        self.decorations.get(&(id, member)).copied().unwrap_or_default()
     }
 
     fn declared(&self, id: u32) -> Declared {
         // Types that we do not know, and pointers that are declared later, have no parts to reflect.
-        let opaque = || Declared {
-            ty: Arc::new(Type::Opaque),
-            depth: 0,
-            parts: 1,
-        };
+        let opaque = || Declared { ty: Arc::new(Type::Opaque), depth: 0, parts: 1 };
         self.types.get(&id).cloned().unwrap_or_else(opaque)
     }
 
@@ -154,10 +120,7 @@ impl<'a> Parser<'a> {
                 (Op::FunctionCall, &[_, _, callee, ..]) => self.callees.push(callee),
                 _ => {}
             }
-            self.references
-                .entry(function)
-                .or_default()
-                .extend(usage::references(op, operands));
+            self.references.entry(function).or_default().extend(usage::references(op, operands));
             return Ok(());
         }
         match (op, operands) {
@@ -165,12 +128,7 @@ impl<'a> Parser<'a> {
             (Op::Extension, name) => self.module.extensions.push(string(name).0),
             (Op::EntryPoint, &[model, function, ref rest @ ..]) => {
                 let (name, interface) = string(rest);
-                self.entries.push(Entry {
-                    model,
-                    function,
-                    name,
-                    interface,
-                });
+                self.entries.push(Entry { model, function, name, interface });
             }
             (Op::ExecutionMode | Op::ExecutionModeId, &[function, mode, ref rest @ ..]) => {
                 let mode = ExecutionMode::from_u32(mode).map(|mode| (mode, rest));
@@ -180,37 +138,22 @@ impl<'a> Parser<'a> {
             (Op::MemberName, &[id, member, ref name @ ..]) => {
                 self.names.insert((id, Some(member)), string(name).0);
             }
-            (Op::Decorate, &[id, ref rest @ ..]) => {
-                self.decorations.entry((id, None)).or_default().add(rest)
-            }
+            (Op::Decorate, &[id, ref rest @ ..]) => self.decorations.entry((id, None)).or_default().add(rest),
             (Op::MemberDecorate, &[id, member, ref rest @ ..]) => {
-                self.decorations
-                    .entry((id, Some(member)))
-                    .or_default()
-                    .add(rest);
+                self.decorations.entry((id, Some(member))).or_default().add(rest);
             }
             (Op::GroupDecorate, &[group, ref ids @ ..]) => {
                 self.decorate_group(group, ids.iter().map(|&id| (id, None)));
             }
             (Op::GroupMemberDecorate, &[group, ref pairs @ ..]) => {
-                self.decorate_group(
-                    group,
-                    pairs
-                        .as_chunks()
-                        .0
-                        .iter()
-                        .map(|&[id, member]| (id, Some(member))),
-                );
+                self.decorate_group(group, pairs.as_chunks().0.iter().map(|&[id, member]| (id, Some(member))));
             }
-            (Op::Constant, &[_, id, value, ..]) => {
-                _ = self.constants.insert(id, Length::Fixed(value))
-            }
+            (Op::Constant, &[_, id, value, ..]) => _ = self.constants.insert(id, Length::Fixed(value)),
             (Op::SpecConstant, &[_, id, value, ..]) => {
                 self.constants.insert(id, Length::Specialized(Some(value)));
             }
             (Op::ConstantComposite | Op::SpecConstantComposite, &[_, id, ref parts @ ..])
-                if self.decorations_of(id, None).built_in
-                    == Some(BuiltIn::WorkgroupSize as u32) =>
+                if self.decorations_of(id, None).built_in == Some(BuiltIn::WorkgroupSize as u32) =>
             {
                 self.workgroup_size = Some(parts);
             }
@@ -231,48 +174,27 @@ impl<'a> Parser<'a> {
 
     fn declare_type(&mut self, op: Op, id: u32, operands: &[u32]) -> Result<(), ModuleError> {
         let decorations = self.decorations_of(id, None);
-        let scalar = |numeric, bits| {
-            Type::Vector(Vector {
-                numeric,
-                bits,
-                components: 1,
-            })
-        };
+        let scalar = |numeric, bits| Type::Vector(Vector { numeric, bits, components: 1 });
         let array = |element, length| {
             let stride = decorations.array_stride.unwrap_or(0);
-            Type::Array {
-                element: self.declared(element).ty,
-                length,
-                stride,
-            }
+            Type::Array { element: self.declared(element).ty, length, stride }
         };
         let mut children: &[u32] = &[];
         let ty = match (op, operands) {
             (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), 0]) => scalar(Numeric::Uint, bits),
             (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), _]) => scalar(Numeric::Sint, bits),
             (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => scalar(Numeric::Sfloat, bits),
-            (Op::TypeVector, &[component, components @ 2..=4]) => {
-                match *self.declared(component).ty {
-                    Type::Vector(scalar) => Type::Vector(Vector {
-                        components,
-                        ..scalar
-                    }),
-                    _ => return Ok(()),
-                }
-            }
+            (Op::TypeVector, &[component, components @ 2..=4]) => match *self.declared(component).ty {
+                Type::Vector(scalar) => Type::Vector(Vector { components, ..scalar }),
+                _ => return Ok(()),
+            },
             (Op::TypeMatrix, &[column, columns @ 2..=4]) => match *self.declared(column).ty {
                 Type::Vector(column) => Type::Matrix { column, columns },
                 _ => return Ok(()),
             },
             (Op::TypeArray, &[element, length]) => {
                 children = &operands[..1];
-                array(
-                    element,
-                    self.constants
-                        .get(&length)
-                        .copied()
-                        .unwrap_or(Length::Specialized(None)),
-                )
+                array(element, self.constants.get(&length).copied().unwrap_or(Length::Specialized(None)))
             }
             (Op::TypeRuntimeArray, &[element]) => {
                 children = operands;
@@ -281,37 +203,15 @@ impl<'a> Parser<'a> {
             (Op::TypeStruct, _) => {
                 children = operands;
                 let member = |(&ty, index)| Member {
-                    name: self
-                        .names
-                        .get(&(id, Some(index)))
-                        .cloned()
-                        .unwrap_or_default(),
+                    name: self.names.get(&(id, Some(index))).cloned().unwrap_or_default(),
                     ty: self.declared(ty).ty,
                     decorations: self.decorations_of(id, Some(index)),
                 };
                 let members = operands.iter().zip(0..).map(member).collect();
-                Type::Struct {
-                    members,
-                    block: decorations.block,
-                    buffer_block: decorations.buffer_block,
-                }
+                Type::Struct { members, block: decorations.block, buffer_block: decorations.buffer_block }
             }
-            (
-                Op::TypeImage,
-                &[
-                    sampled,
-                    dim,
-                    depth,
-                    arrayed,
-                    multisampled,
-                    usage,
-                    format,
-                    ..,
-                ],
-            ) => {
-                let (Type::Vector(sampled), Some(dim)) =
-                    (&*self.declared(sampled).ty, Dim::from_u32(dim))
-                else {
+            (Op::TypeImage, &[sampled, dim, depth, arrayed, multisampled, usage, format, ..]) => {
+                let (Type::Vector(sampled), Some(dim)) = (&*self.declared(sampled).ty, Dim::from_u32(dim)) else {
                     return Ok(());
                 };
                 Type::Image(ImageType {
@@ -326,10 +226,7 @@ impl<'a> Parser<'a> {
                 })
             }
             (Op::TypeSampledImage, &[image]) => match *self.declared(image).ty {
-                Type::Image(image) => Type::Image(ImageType {
-                    combined: true,
-                    ..image
-                }),
+                Type::Image(image) => Type::Image(ImageType { combined: true, ..image }),
                 _ => return Ok(()),
             },
             (Op::TypeSampler, _) => Type::Sampler,
@@ -340,27 +237,15 @@ impl<'a> Parser<'a> {
             }
             _ => return Ok(()),
         };
-        if let Type::Array {
-            length: Length::Fixed(length @ 2..),
-            ..
-        } = ty
-        {
-            self.module.shortest_array =
-                Some(self.module.shortest_array.unwrap_or(length).min(length));
+        if let Type::Array { length: Length::Fixed(length @ 2..), .. } = ty {
+            self.module.shortest_array = Some(self.module.shortest_array.unwrap_or(length).min(length));
         }
         let (mut depth, mut parts) = (0, 1);
         for child in children.iter().map(|&child| self.declared(child)) {
             depth = limits::TYPE_DEPTH.check(depth.max(child.depth + 1))?;
             parts = limits::TYPE_PARTS.check(parts + child.parts)?;
         }
-        self.types.insert(
-            id,
-            Declared {
-                ty: Arc::new(ty),
-                depth,
-                parts,
-            },
-        );
+        self.types.insert(id, Declared { ty: Arc::new(ty), depth, parts });
         Ok(())
     }
 
@@ -372,65 +257,34 @@ impl<'a> Parser<'a> {
             None | Some(StorageClass::Private | StorageClass::Workgroup) => return Ok(()),
             Some(class) => class,
         };
-        let mut names = [id, pointee]
-            .into_iter()
-            .filter_map(|id| self.names.get(&(id, None)));
-        let name = names
-            .find(|name| !name.is_empty())
-            .cloned()
-            .unwrap_or_else(|| format!("%{id}"));
+        let mut names = [id, pointee].into_iter().filter_map(|id| self.names.get(&(id, None)));
+        let name = names.find(|name| !name.is_empty()).cloned().unwrap_or_else(|| format!("%{id}"));
         let (ty, decorations) = (self.declared(pointee).ty, self.decorations_of(id, None));
         self.variable_ids.insert(id, self.module.variables.len());
-        self.module.variables.push(Variable {
-            name,
-            storage_class,
-            ty,
-            decorations,
-        });
+        self.module.variables.push(Variable { name, storage_class, ty, decorations });
         Ok(())
     }
 
     fn entry_point(&self, entry: &Entry<'_>) -> EntryPoint {
         let index_of = |id: &u32| self.variable_ids.get(id).copied();
         let is_varying = |&index: &usize| {
-            matches!(
-                self.module.variables[index].storage_class,
-                StorageClass::Input | StorageClass::Output
-            )
+            matches!(self.module.variables[index].storage_class, StorageClass::Input | StorageClass::Output)
         };
         let used = usage::reachable(entry.function, &self.references);
-        let varyings = entry
-            .interface
-            .iter()
-            .filter_map(index_of)
-            .filter(is_varying);
+        let varyings = entry.interface.iter().filter_map(index_of).filter(is_varying);
         let mut variables: Vec<usize> = used.iter().filter_map(index_of).chain(varyings).collect();
         variables.sort_unstable();
         variables.dedup();
 
-        let modes = self
-            .modes
-            .get(&entry.function)
-            .map_or(&[][..], Vec::as_slice);
-        let operands = |wanted| {
-            modes
-                .iter()
-                .find(|(mode, _)| *mode == wanted)
-                .map(|(_, operands)| *operands)
-        };
-        let value = |id| {
-            self.constants
-                .get(&id)
-                .map_or(1, |constant| constant.or(1) as u32)
-        };
-        let local_size = match (
-            self.workgroup_size.or(operands(ExecutionMode::LocalSizeId)),
-            operands(ExecutionMode::LocalSize),
-        ) {
-            (Some(&[x, y, z]), _) => [x, y, z].map(value),
-            (_, Some(&[x, y, z])) => [x, y, z],
-            _ => [1; 3],
-        };
+        let modes = self.modes.get(&entry.function).map_or(&[][..], Vec::as_slice);
+        let operands = |wanted| modes.iter().find(|(mode, _)| *mode == wanted).map(|(_, operands)| *operands);
+        let value = |id| self.constants.get(&id).map_or(1, |constant| constant.or(1) as u32);
+        let local_size =
+            match (self.workgroup_size.or(operands(ExecutionMode::LocalSizeId)), operands(ExecutionMode::LocalSize)) {
+                (Some(&[x, y, z]), _) => [x, y, z].map(value),
+                (_, Some(&[x, y, z])) => [x, y, z],
+                _ => [1; 3],
+            };
         EntryPoint {
             name: entry.name.clone(),
             stage: Stage::ALL.get(entry.model as usize).copied(),

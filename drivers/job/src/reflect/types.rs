@@ -83,10 +83,7 @@ pub struct Place<'a> {
 
 impl Vector {
     pub fn scalar(self) -> Self {
-        Self {
-            components: 1,
-            ..self
-        }
+        Self { components: 1, ..self }
     }
 
     pub fn size(self) -> usize {
@@ -136,10 +133,7 @@ impl Type {
 
     /// The bytes of a block up to the end of its last scalar, with arrays as long as `length` says.
     pub fn block_size(&self, length: &impl Fn(Length) -> usize) -> usize {
-        let ends = self
-            .members()
-            .iter()
-            .map(|member| member.place(0).end(length));
+        let ends = self.members().iter().map(|member| member.place(0).end(length));
         ends.max().unwrap_or(0)
     }
 }
@@ -148,20 +142,14 @@ impl Member {
     /// Where it lies in a structure that starts at `base`.
     pub fn place(&self, base: usize) -> Place<'_> {
         let offset = base.saturating_add(self.decorations.offset.unwrap_or(0) as usize);
-        Place {
-            ty: &self.ty,
-            offset,
-            decorations: &self.decorations,
-        }
+        Place { ty: &self.ty, offset, decorations: &self.decorations }
     }
 }
 
 impl<'a> Place<'a> {
     /// An element of the array that is here.
     pub fn element(self, ty: &'a Type, stride: u32, index: usize) -> Self {
-        let offset = self
-            .offset
-            .saturating_add(index.saturating_mul(stride as usize));
+        let offset = self.offset.saturating_add(index.saturating_mul(stride as usize));
         Self { ty, offset, ..self }
     }
 
@@ -169,14 +157,7 @@ impl<'a> Place<'a> {
     pub fn matrix_lines(self, column: Vector, columns: u32) -> (Vector, usize, usize) {
         let stride = self.decorations.matrix_stride.unwrap_or(0) as usize;
         match self.decorations.row_major {
-            true => (
-                Vector {
-                    components: columns,
-                    ..column
-                },
-                column.components as usize,
-                stride,
-            ),
+            true => (Vector { components: columns, ..column }, column.components as usize, stride),
             false => (column, columns as usize, stride),
         }
     }
@@ -189,11 +170,7 @@ impl<'a> Place<'a> {
                 let (line, lines, stride) = self.matrix_lines(column, columns);
                 (lines - 1) * stride + line.size()
             }
-            Type::Array {
-                ref element,
-                length,
-                stride,
-            } => {
+            Type::Array { ref element, length, stride } => {
                 let last = length_of(length).checked_sub(1);
                 return last.map_or(0, |last| self.element(element, stride, last).end(length_of));
             }
@@ -239,9 +216,6 @@ impl ImageType {
             R8_SINT R32G32B32A32_UINT R16G16B16A16_UINT R8G8B8A8_UINT R32_UINT \
             A2B10G10R10_UINT_PACK32 R32G32_UINT R16G16_UINT R8G8_UINT R16_UINT R8_UINT R64_UINT \
             R64_SINT";
-        NAMES
-            .split(' ')
-            .nth(self.format as usize)
-            .and_then(Format::named)
+        NAMES.split(' ').nth(self.format as usize).and_then(Format::named)
     }
 }

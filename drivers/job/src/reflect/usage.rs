@@ -9,9 +9,7 @@ pub fn references(op: Op, operands: &[u32]) -> &[u32] {
     let range = match op {
         Op::CopyMemory | Op::CopyMemorySized | Op::Store => 0..2,
         Op::AtomicStore | Op::ReturnValue | Op::CooperativeMatrixStoreKHR => 0..1,
-        Op::FunctionCall | Op::Select | Op::Phi | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
-            2..operands.len()
-        }
+        Op::FunctionCall | Op::Select | Op::Phi | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => 2..operands.len(),
         Op::ExtInst => 4..operands.len(),
         Op::Load
         | Op::AccessChain
@@ -32,13 +30,7 @@ pub fn reachable(function: u32, references: &HashMap<u32, Vec<u32>>) -> HashSet<
     let mut seen = HashSet::from([function]);
     let mut pending = vec![function];
     while let Some(id) = pending.pop() {
-        pending.extend(
-            references
-                .get(&id)
-                .into_iter()
-                .flatten()
-                .filter(|&&id| seen.insert(id)),
-        );
+        pending.extend(references.get(&id).into_iter().flatten().filter(|&&id| seen.insert(id)));
     }
     seen
 }

@@ -17,10 +17,7 @@ impl Environment {
     /// With the oldest Vulkan that takes that version.
     pub fn spirv(minor: u8) -> Option<Self> {
         let vulkan = *[0, 1, 1, 1, 1, 2, 3].get(usize::from(minor))?;
-        Some(Self {
-            vulkan,
-            spirv: minor,
-        })
+        Some(Self { vulkan, spirv: minor })
     }
 }
 
@@ -34,17 +31,12 @@ pub struct Rejection {
 pub type Compiled = Result<Result<Vec<u8>, Rejection>, ToolError>;
 
 /// Finds the complaints in a log: `split` takes one of its lines to a line number and a message.
-fn explain(
-    verdict: Verdict<Vec<u8>>,
-    split: fn(&str) -> Option<(&str, &str)>,
-) -> Result<Vec<u8>, Rejection> {
+fn explain(verdict: Verdict<Vec<u8>>, split: fn(&str) -> Option<(&str, &str)>) -> Result<Vec<u8>, Rejection> {
     verdict.map_err(|log| {
         let located = log.lines().filter_map(split);
         let mut complaints: Vec<_> = located
             .filter(|(_, message)| !message.contains("compilation terminated"))
-            .filter_map(|(line, message)| {
-                Some((Some(line.parse().ok()?), message.trim().to_owned()))
-            })
+            .filter_map(|(line, message)| Some((Some(line.parse().ok()?), message.trim().to_owned())))
             .collect();
         if complaints.is_empty() {
             complaints.push((None, log.replace(INPUT, "").trim().to_owned()));
@@ -55,10 +47,7 @@ fn explain(
 
 pub fn assemble(text: &str, environment: Environment) -> Compiled {
     let environment = format!("spv1.{}", environment.spirv);
-    let verdict = SPIRV_AS.convert(
-        &["--preserve-numeric-ids", "--target-env", &environment],
-        text.as_bytes(),
-    )?;
+    let verdict = SPIRV_AS.convert(&["--preserve-numeric-ids", "--target-env", &environment], text.as_bytes())?;
     Ok(explain(verdict, |line| {
         let (number, rest) = line.strip_prefix("error: ")?.split_once(": ")?;
         Some((number, rest.split_once(": ")?.1))
@@ -66,37 +55,12 @@ pub fn assemble(text: &str, environment: Environment) -> Compiled {
 }
 
 /// `options` are further arguments for `glslangValidator`.
-pub fn compile_glsl(
-    text: &str,
-    stage: Stage,
-    environment: Environment,
-    options: &[OsString],
-) -> Compiled {
-    let (vulkan, spirv) = (
-        format!("vulkan1.{}", environment.vulkan),
-        format!("spirv1.{}", environment.spirv),
-    );
-    let fixed = [
-        "-V",
-        "--target-env",
-        &vulkan,
-        "--target-env",
-        &spirv,
-        "-S",
-        stage.extension(),
-    ];
-    let arguments: Vec<OsString> = fixed
-        .iter()
-        .map(OsString::from)
-        .chain(options.iter().cloned())
-        .collect();
+pub fn compile_glsl(text: &str, stage: Stage, environment: Environment, options: &[OsString]) -> Compiled {
+    let (vulkan, spirv) = (format!("vulkan1.{}", environment.vulkan), format!("spirv1.{}", environment.spirv));
+    let fixed = ["-V", "--target-env", &vulkan, "--target-env", &spirv, "-S", stage.extension()];
+    let arguments: Vec<OsString> = fixed.iter().map(OsString::from).chain(options.iter().cloned()).collect();
     let verdict = GLSLANG.convert(&arguments, text.as_bytes())?;
-    Ok(explain(verdict, |line| {
-        line.strip_prefix("ERROR: ")?
-            .strip_prefix(INPUT)?
-            .strip_prefix(':')?
-            .split_once(':')
-    }))
+    Ok(explain(verdict, |line| line.strip_prefix("ERROR: ")?.strip_prefix(INPUT)?.strip_prefix(':')?.split_once(':')))
 }
 
 impl Stage {

@@ -30,11 +30,7 @@ pub fn validate(words: &[u32]) -> Result<Validity, ToolError> {
         _ => "vulkan1.3",
     };
     // These are allowed by device features, which are for a target to check.
-    let relaxed = [
-        "--scalar-block-layout",
-        "--workgroup-scalar-block-layout",
-        "--allow-localsizeid",
-    ];
+    let relaxed = ["--scalar-block-layout", "--workgroup-scalar-block-layout", "--allow-localsizeid"];
     let arguments = [&["--target-env", environment], &relaxed[..]].concat();
     Ok(match SPIRV_VAL.check(&arguments, &to_bytes(words))? {
         Ok(()) => Validity::Valid,
@@ -46,9 +42,6 @@ pub fn validate(words: &[u32]) -> Result<Validity, ToolError> {
 pub fn disassemble(words: &[u32]) -> Result<String, ToolError> {
     match SPIRV_DIS.convert(&["--raw-id", "--no-color"], &to_bytes(words))? {
         Ok(text) => Ok(String::from_utf8_lossy(&text).into_owned()),
-        Err(message) => Err(ToolError::Failed {
-            program: SPIRV_DIS.program,
-            message,
-        }),
+        Err(message) => Err(ToolError::Failed { program: SPIRV_DIS.program, message }),
     }
 }

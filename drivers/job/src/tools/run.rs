@@ -23,36 +23,18 @@ pub struct Tool {
     package: &'static str,
 }
 
-pub const GLSLANG: Tool = Tool {
-    program: "glslangValidator",
-    package: "glslang-tools",
-};
-pub const SPIRV_AS: Tool = Tool {
-    program: "spirv-as",
-    package: "spirv-tools",
-};
-pub const SPIRV_DIS: Tool = Tool {
-    program: "spirv-dis",
-    package: "spirv-tools",
-};
-pub const SPIRV_VAL: Tool = Tool {
-    program: "spirv-val",
-    package: "spirv-tools",
-};
+pub const GLSLANG: Tool = Tool { program: "glslangValidator", package: "glslang-tools" };
+pub const SPIRV_AS: Tool = Tool { program: "spirv-as", package: "spirv-tools" };
+pub const SPIRV_DIS: Tool = Tool { program: "spirv-dis", package: "spirv-tools" };
+pub const SPIRV_VAL: Tool = Tool { program: "spirv-val", package: "spirv-tools" };
 
 /// A tool gave no verdict on its input.
 #[derive(Debug, Error)]
 pub enum ToolError {
     #[error("`{program}` is not installed: it is in the package {package}")]
-    Missing {
-        program: &'static str,
-        package: &'static str,
-    },
+    Missing { program: &'static str, package: &'static str },
     #[error("`{program}` failed: {message}")]
-    Failed {
-        program: &'static str,
-        message: String,
-    },
+    Failed { program: &'static str, message: String },
 }
 
 /// What a tool made, or what it said when it refused.
@@ -60,34 +42,18 @@ pub type Verdict<T> = Result<T, String>;
 
 impl Tool {
     pub fn check(self, arguments: &[&str], input: &[u8]) -> Result<Verdict<()>, ToolError> {
-        Ok(self
-            .run(Command::new(self.program).args(arguments), input)?
-            .map(drop))
+        Ok(self.run(Command::new(self.program).args(arguments), input)?.map(drop))
     }
 
-    pub fn convert(
-        self,
-        arguments: &[impl AsRef<OsStr>],
-        input: &[u8],
-    ) -> Result<Verdict<Vec<u8>>, ToolError> {
-        match self.run(
-            Command::new(self.program)
-                .args(arguments)
-                .args(["-o", OUTPUT]),
-            input,
-        )? {
-            Ok(folder) => fs::read(folder.path().join(OUTPUT))
-                .map(Ok)
-                .map_err(|error| self.failed(error)),
+    pub fn convert(self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Verdict<Vec<u8>>, ToolError> {
+        match self.run(Command::new(self.program).args(arguments).args(["-o", OUTPUT]), input)? {
+            Ok(folder) => fs::read(folder.path().join(OUTPUT)).map(Ok).map_err(|error| self.failed(error)),
             Err(message) => Ok(Err(message)),
         }
     }
 
     fn failed(self, cause: impl ToString) -> ToolError {
-        ToolError::Failed {
-            program: self.program,
-            message: cause.to_string(),
-        }
+        ToolError::Failed { program: self.program, message: cause.to_string() }
     }
 
     fn run(self, command: &mut Command, input: &[u8]) -> Result<Verdict<TempDir>, ToolError> {
@@ -96,21 +62,12 @@ impl Tool {
             let folder = tempfile::tempdir()?;
             fs::write(folder.path().join(INPUT), input)?;
             let log = File::create(folder.path().join(LOG))?;
-            command
-                .arg(INPUT)
-                .current_dir(&folder)
-                .stdin(Stdio::null())
-                .stdout(log.try_clone()?)
-                .stderr(log);
+            command.arg(INPUT).current_dir(&folder).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
             Ok(folder)
         };
-        let folder =
-            prepare().map_err(|error| self.failed(format!("no temporary folder: {error}")))?;
+        let folder = prepare().map_err(|error| self.failed(format!("no temporary folder: {error}")))?;
         let child = command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => ToolError::Missing {
-                program: self.program,
-                package: self.package,
-            },
+            io::ErrorKind::NotFound => ToolError::Missing { program: self.program, package: self.package },
             _ => self.failed(error),
         })?;
         let status = wait(child).map_err(|error| self.failed(error))?;
@@ -136,10 +93,7 @@ fn wait(mut child: Child) -> io::Result<ExitStatus> {
     }
     child.kill()?;
     child.wait()?;
-    Err(io::Error::other(format!(
-        "it was still running after {} seconds",
-        TIME_LIMIT.as_secs()
-    )))
+    Err(io::Error::other(format!("it was still running after {} seconds", TIME_LIMIT.as_secs())))
 }
 
 #[cfg(test)]
@@ -148,14 +102,8 @@ mod tests {
 
     #[test]
     fn a_missing_tool_names_its_package() {
-        let tool = Tool {
-            program: "isomer-has-no-such-tool",
-            package: "some-package",
-        };
+        let tool = Tool { program: "isomer-has-no-such-tool", package: "some-package" };
         let message = tool.check(&[], b"").unwrap_err().to_string();
-        assert_eq!(
-            message,
-            "`isomer-has-no-such-tool` is not installed: it is in the package some-package"
-        );
+        assert_eq!(message, "`isomer-has-no-such-tool` is not installed: it is in the package some-package");
     }
 }

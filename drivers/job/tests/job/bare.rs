@@ -23,11 +23,7 @@ fn resources_come_from_reflection_with_tame_values() {
             imageStore(counts, ivec2(i, 0), uvec4(texelFetch(table, count)));
         }";
     let job = load(&[("a.comp", shader)]).unwrap();
-    let kinds: Vec<_> = job.pipelines[0]
-        .bindings
-        .iter()
-        .map(|b| (b.set, b.kind, b.descriptors.len()))
-        .collect();
+    let kinds: Vec<_> = job.pipelines[0].bindings.iter().map(|b| (b.set, b.kind, b.descriptors.len())).collect();
     assert_eq!(
         kinds,
         [
@@ -38,18 +34,8 @@ fn resources_come_from_reflection_with_tame_values() {
             (1, DescriptorKind::StorageBuffer, 1),
         ]
     );
-    assert_eq!(
-        job.outputs
-            .iter()
-            .map(|output| &output.name)
-            .collect::<Vec<_>>(),
-        ["Sums", "counts"]
-    );
-    let items = job
-        .resources
-        .iter()
-        .find(|resource| resource.name == "Items")
-        .unwrap();
+    assert_eq!(job.outputs.iter().map(|output| &output.name).collect::<Vec<_>>(), ["Sums", "counts"]);
+    let items = job.resources.iter().find(|resource| resource.name == "Items").unwrap();
     assert_eq!(items.layout().components().count(), 1 + 4096 * (3 + 1 + 8));
     for component in items.layout().components() {
         match component.read(&items.bytes) {
@@ -63,9 +49,7 @@ fn resources_come_from_reflection_with_tame_values() {
 
 #[test]
 fn the_seed_chooses_the_values() {
-    let files: MemoryFiles = [("a.spv", corpus("particle_springs.comp.spv"))]
-        .into_iter()
-        .collect();
+    let files: MemoryFiles = [("a.spv", corpus("particle_springs.comp.spv"))].into_iter().collect();
     let job = |seed| load_from(&files, Path::new("a.spv"), &LoadOptions { seed }).unwrap();
     assert_eq!(job(1), job(1));
     assert_ne!(job(1).resources, job(2).resources);
@@ -87,38 +71,44 @@ fn a_fragment_shader_gets_a_vertex_stage_for_its_inputs() {
     let interface = |shader: usize, class| {
         let module = isomer_job::reflect::Module::parse(&job.shaders[shader].words).unwrap();
         let varyings = module.varyings(&module.entry_points[0], class);
-        varyings
-            .map(|v| {
-                (
-                    v.decorations.location,
-                    v.decorations.component,
-                    v.ty.members().len(),
-                )
-            })
-            .collect::<Vec<_>>()
+        varyings.map(|v| (v.decorations.location, v.decorations.component, v.ty.members().len())).collect::<Vec<_>>()
     };
-    assert_eq!(
-        interface(0, spirv::StorageClass::Input),
-        interface(1, spirv::StorageClass::Output)
-    );
+    assert_eq!(interface(0, spirv::StorageClass::Input), interface(1, spirv::StorageClass::Output));
     // The alpha of `color` is undefined, so it is not compared.
-    let compared: Vec<_> = job
-        .outputs
-        .iter()
-        .map(|output| output.compared.components().count())
-        .collect();
+    let compared: Vec<_> = job.outputs.iter().map(|output| output.compared.components().count()).collect();
     assert_eq!(compared, [64 * 64 * 3, 64 * 64]);
 }
 
 #[test]
 fn a_shader_that_cannot_be_run_is_compile_only() {
-    let varyings =
-        "layout(location = 0) in vec3 a[]; layout(location = 1) in Block { ivec2 i; } b[];";
+    let varyings = "layout(location = 0) in vec3 a[]; layout(location = 1) in Block { ivec2 i; } b[];";
     for (file, stages, body) in [
-        ("a.vert", 2, "layout(location = 1) in mat3 m; layout(location = 0) out ivec2 o; void main() { o = ivec2(m[1]); }".into()),
-        ("a.geom", 3, format!("layout(lines) in; layout(points, max_vertices = 1) out; {varyings} void main() {{ EmitVertex(); }}")),
-        ("a.tesc", 4, format!("layout(vertices = 4) out; {varyings} layout(location = 2) patch out vec2 p; layout(location = 0) out int q[]; void main() {{ p = a[0].xy; }}")),
-        ("a.tese", 4, format!("layout(quads) in; {varyings} layout(location = 2) patch in float p; void main() {{ gl_Position = vec4(a[1], p); }}")),
+        (
+            "a.vert",
+            2,
+            "layout(location = 1) in mat3 m; layout(location = 0) out ivec2 o; void main() { o = ivec2(m[1]); }".into(),
+        ),
+        (
+            "a.geom",
+            3,
+            format!(
+                "layout(lines) in; layout(points, max_vertices = 1) out; {varyings} void main() {{ EmitVertex(); }}"
+            ),
+        ),
+        (
+            "a.tesc",
+            4,
+            format!(
+                "layout(vertices = 4) out; {varyings} layout(location = 2) patch out vec2 p; layout(location = 0) out int q[]; void main() {{ p = a[0].xy; }}"
+            ),
+        ),
+        (
+            "a.tese",
+            4,
+            format!(
+                "layout(quads) in; {varyings} layout(location = 2) patch in float p; void main() {{ gl_Position = vec4(a[1], p); }}"
+            ),
+        ),
         ("a.frag", 2, "uniform samplerCube sky; out vec4 color; void main() { color = texture(sky, vec3(1)); }".into()),
         ("a.comp", 1, "void main() {}".into()),
     ] {
@@ -136,10 +126,7 @@ fn glsl_is_compiled_for_the_version_that_it_needs() {
         layout(binding = 0) buffer Data { uint value; };
         void main() { value = subgroupAdd(value); }";
     let job = load(&[("a.comp", shader)]).unwrap();
-    assert_eq!(
-        isomer_job::reflect::version(&job.shaders[0].words),
-        Some((1, 3))
-    );
+    assert_eq!(isomer_job::reflect::version(&job.shaders[0].words), Some((1, 3)));
     assert_eq!(job.pipelines[0].stages[0].stage, Stage::Compute);
 }
 
@@ -147,11 +134,7 @@ fn glsl_is_compiled_for_the_version_that_it_needs() {
 fn disassembly_reads_back_as_the_same_instructions() {
     let original = crate::words(&corpus("lit_spheres.frag.spv"));
     let text = isomer_job::disassemble(&original).unwrap();
-    let words = load(&[("a.spvasm", text.as_bytes())])
-        .unwrap()
-        .shaders
-        .remove(0)
-        .words;
+    let words = load(&[("a.spvasm", text.as_bytes())]).unwrap().shaders.remove(0).words;
     assert_eq!((words[1], &words[5..]), (original[1], &original[5..]));
 }
 
@@ -162,8 +145,5 @@ fn compiler_errors_point_at_the_users_line() {
         &[("my shader.comp", glsl)],
         "my shader.comp:3: 'missing' : undeclared identifier\n    3 | int a = missing;",
     );
-    assert_fails(
-        &[("a.spvasm", b"OpCapability Shader\nOpNonsense\n")],
-        "a.spvasm:2: ",
-    );
+    assert_fails(&[("a.spvasm", b"OpCapability Shader\nOpNonsense\n")], "a.spvasm:2: ");
 }

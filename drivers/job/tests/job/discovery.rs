@@ -7,17 +7,8 @@ use isomer_job::discover;
 #[test]
 fn each_job_is_found_once() {
     let folder = tempfile::tempdir().unwrap();
-    let jobs = [
-        "LOUD.FRAG",
-        "a.json",
-        "b.comp.spv",
-        "c.spv",
-        "d.frag",
-        "d.vert",
-        "deep/er/e.amber",
-        "f.v2.wgsl",
-        "lost.json",
-    ];
+    let jobs =
+        ["LOUD.FRAG", "a.json", "b.comp.spv", "c.spv", "d.frag", "d.vert", "deep/er/e.amber", "f.v2.wgsl", "lost.json"];
     let others = [
         "a.frag",
         "a.frag.spv",
@@ -37,27 +28,14 @@ fn each_job_is_found_once() {
     for name in jobs.iter().chain(&others) {
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(
-            path,
-            if *name == "lost.json" {
-                r#"{"$compute": {}}"#
-            } else {
-                "{}"
-            },
-        )
-        .unwrap();
+        fs::write(path, if *name == "lost.json" { r#"{"$compute": {}}"# } else { "{}" }).unwrap();
     }
-    let found: Vec<_> = discover(folder.path())
-        .into_iter()
-        .map(Result::unwrap)
-        .collect();
+    let found: Vec<_> = discover(folder.path()).into_iter().map(Result::unwrap).collect();
     assert_eq!(found, jobs.map(|name| folder.path().join(name)));
 }
 
 #[test]
 fn a_missing_path_is_an_error_that_names_it() {
     let found = discover("no such folder".as_ref());
-    assert!(
-        matches!(&found[..], [Err(error)] if error.to_string().starts_with("no such folder: "))
-    );
+    assert!(matches!(&found[..], [Err(error)] if error.to_string().starts_with("no such folder: ")));
 }

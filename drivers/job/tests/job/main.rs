@@ -21,11 +21,7 @@ fn corpus(file: &str) -> Vec<u8> {
 fn shared(folder: &str) -> Option<PathBuf> {
     let path = repository().join("../shared").join(folder);
     if !path.is_dir() {
-        assert!(
-            std::env::var_os("CI").is_none(),
-            "{} is missing",
-            path.display()
-        );
+        assert!(std::env::var_os("CI").is_none(), "{} is missing", path.display());
         eprintln!("skipped: {} is missing", path.display());
         return None;
     }
@@ -41,30 +37,16 @@ fn load(files: &[(&str, &[u8])]) -> Result<Job, LoadError> {
 #[track_caller]
 fn assert_fails(files: &[(&str, &[u8])], expected: &str) {
     let message = load(files).map(|job| job.name).unwrap_err().to_string();
-    assert!(
-        message.contains(expected),
-        "expected `{expected}` in:\n{message}"
-    );
+    assert!(message.contains(expected), "expected `{expected}` in:\n{message}");
 }
 
 #[track_caller]
 fn assert_shaders_are_valid(job: &Job) {
     for shader in &job.shaders {
-        assert_eq!(
-            validate(&shader.words).unwrap(),
-            Validity::Valid,
-            "{}",
-            shader.name
-        );
+        assert_eq!(validate(&shader.words).unwrap(), Validity::Valid, "{}", shader.name);
     }
 }
 
 fn words(bytes: &[u8]) -> Vec<u32> {
-    bytes
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(u32::from_le_bytes)
-        .collect()
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }

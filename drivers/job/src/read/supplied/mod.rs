@@ -9,19 +9,9 @@ use crate::reflect::{Decorations, EntryPoint, Module, Type, Variable, Vector};
 use crate::{Numeric, Origin, Shader, Stage, limits};
 use writer::Writer;
 
-const FLOAT: Vector = Vector {
-    numeric: Numeric::Sfloat,
-    bits: 32,
-    components: 1,
-};
-const UINT: Vector = Vector {
-    numeric: Numeric::Uint,
-    ..FLOAT
-};
-const VEC4: Vector = Vector {
-    components: 4,
-    ..FLOAT
-};
+const FLOAT: Vector = Vector { numeric: Numeric::Sfloat, bits: 32, components: 1 };
+const UINT: Vector = Vector { numeric: Numeric::Uint, ..FLOAT };
+const VEC4: Vector = Vector { components: 4, ..FLOAT };
 /// The vertices in the patches of a supplied tessellation stage.
 const PATCH_VERTICES: u32 = 3;
 /// The length of an array with an element for each vertex that a patch may have.
@@ -44,21 +34,13 @@ pub fn passthrough() -> Shader {
 /// A passthrough shader that also writes each input of a fragment shader.
 pub fn vertex_shader_for(fragment: &Module, entry_point: &str) -> Result<Shader, Cause> {
     match fragment.entry_point(Stage::Fragment, entry_point) {
-        Some(entry) => Ok(vertex_shader(&varyings(
-            fragment,
-            entry,
-            StorageClass::Input,
-        )?)),
+        Some(entry) => Ok(vertex_shader(&varyings(fragment, entry, StorageClass::Input)?)),
         None => Ok(passthrough()),
     }
 }
 
 /// The stages that make a graphics pipeline of one entry point.
-pub fn stages_around(
-    module: &Module,
-    entry: &EntryPoint,
-    stage: Stage,
-) -> Result<Vec<(Stage, Shader)>, Cause> {
+pub fn stages_around(module: &Module, entry: &EntryPoint, stage: Stage) -> Result<Vec<(Stage, Shader)>, Cause> {
     let inputs = varyings(module, entry, StorageClass::Input)?;
     let outputs = varyings(module, entry, StorageClass::Output)?;
     let before = (Stage::Vertex, vertex_shader(&inputs));
@@ -69,56 +51,32 @@ pub fn stages_around(
         Stage::Vertex => vec![after(&outputs)],
         Stage::Geometry => vec![before, after(&outputs)],
         Stage::TessellationControl => {
-            vec![
-                before,
-                (Stage::TessellationEvaluation, evaluation_shader(&outputs)),
-                after(&[]),
-            ]
+            vec![before, (Stage::TessellationEvaluation, evaluation_shader(&outputs)), after(&[])]
         }
         Stage::TessellationEvaluation => {
-            vec![
-                (Stage::Vertex, passthrough()),
-                (Stage::TessellationControl, control_shader(&inputs)),
-                after(&outputs),
-            ]
+            vec![(Stage::Vertex, passthrough()), (Stage::TessellationControl, control_shader(&inputs)), after(&outputs)]
         }
     })
 }
 
-fn varyings<'a>(
-    module: &'a Module,
-    entry: &'a EntryPoint,
-    class: StorageClass,
-) -> Result<Vec<Varying<'a>>, Cause> {
+fn varyings<'a>(module: &'a Module, entry: &'a EntryPoint, class: StorageClass) -> Result<Vec<Varying<'a>>, Cause> {
     let is_arrayed = matches!(
         (entry.stage, class),
         (Some(Stage::TessellationControl), _)
-            | (
-                Some(Stage::TessellationEvaluation | Stage::Geometry),
-                StorageClass::Input
-            )
+            | (Some(Stage::TessellationEvaluation | Stage::Geometry), StorageClass::Input)
     );
     let mut scalars = 0_usize;
     let varying = |variable: &'a Variable| {
-        let per_patch = variable.decorations.patch
-            || variable
-                .ty
-                .members()
-                .iter()
-                .any(|member| member.decorations.patch);
+        let per_patch =
+            variable.decorations.patch || variable.ty.members().iter().any(|member| member.decorations.patch);
         let ty = match &*variable.ty {
             Type::Array { element, .. } if is_arrayed && !per_patch => element,
             whole => whole,
         };
-        let count = count_scalars(ty)
-            .ok_or_else(|| format!("`{}` is not made of numbers", variable.name))?;
+        let count = count_scalars(ty).ok_or_else(|| format!("`{}` is not made of numbers", variable.name))?;
         scalars = scalars.saturating_add(count);
         limits::LOCATIONS.check(scalars.div_ceil(4))?;
-        Ok(Varying {
-            ty,
-            decorations: &variable.decorations,
-            per_patch,
-        })
+        Ok(Varying { ty, decorations: &variable.decorations, per_patch })
     };
     module.varyings(entry, class).map(varying).collect()
 }
@@ -127,14 +85,10 @@ fn count_scalars(ty: &Type) -> Option<usize> {
     let count = match *ty {
         Type::Vector(vector) => vector.components as usize,
         Type::Matrix { column, columns } => (column.components * columns) as usize,
-        Type::Array {
-            ref element,
-            length,
-            ..
-        } => count_scalars(element)?.saturating_mul(length.or(1)),
-        _ => ty.members().iter().try_fold(0_usize, |sum, member| {
-            Some(sum.saturating_add(count_scalars(&member.ty)?))
-        })?,
+        Type::Array { ref element, length, .. } => count_scalars(element)?.saturating_mul(length.or(1)),
+        _ => {
+            ty.members().iter().try_fold(0_usize, |sum, member| Some(sum.saturating_add(count_scalars(&member.ty)?)))?
+        }
     };
     (count > 0).then_some(count)
 }
@@ -143,39 +97,23 @@ fn count_scalars(ty: &Type) -> Option<usize> {
 fn for_each_part(ty: &Type, mut visit: impl FnMut(&Type)) {
     match *ty {
         Type::Vector(Vector { components: 1, .. }) => {}
-        Type::Vector(vector) => {
-            (0..vector.components).for_each(|_| visit(&Type::Vector(vector.scalar())))
-        }
+        Type::Vector(vector) => (0..vector.components).for_each(|_| visit(&Type::Vector(vector.scalar()))),
         Type::Matrix { column, columns } => (0..columns).for_each(|_| visit(&Type::Vector(column))),
-        Type::Array {
-            ref element,
-            length,
-            ..
-        } => (0..length.or(1)).for_each(|_| visit(element)),
+        Type::Array { ref element, length, .. } => (0..length.or(1)).for_each(|_| visit(element)),
         _ => ty.members().iter().for_each(|member| visit(&member.ty)),
     }
 }
 
 fn finish(writer: Writer, stage: Stage) -> Shader {
-    Shader {
-        name: format!("supplied_{stage}"),
-        words: writer.finish(stage),
-        origin: Origin::Supplied,
-    }
+    Shader { name: format!("supplied_{stage}"), words: writer.finish(stage), origin: Origin::Supplied }
 }
 
 fn at_location_zero() -> Decorations {
-    Decorations {
-        location: Some(0),
-        ..Decorations::default()
-    }
+    Decorations { location: Some(0), ..Decorations::default() }
 }
 
 fn built_in(built_in: BuiltIn) -> Decorations {
-    Decorations {
-        built_in: Some(built_in as u32),
-        ..Decorations::default()
-    }
+    Decorations { built_in: Some(built_in as u32), ..Decorations::default() }
 }
 
 /// A value of `ty` whose floats are `ramps` in turn, and whose integers are 1.
@@ -183,13 +121,7 @@ fn compose(writer: &mut Writer, ty: &Type, ramps: &mut impl Iterator<Item = u32>
     let id = writer.ty(ty);
     match *ty {
         Type::Vector(FLOAT) => ramps.next().unwrap_or_else(|| writer.zero(id)),
-        Type::Vector(
-            scalar @ Vector {
-                components: 1,
-                bits: 32,
-                ..
-            },
-        ) => writer.constant(scalar, 1),
+        Type::Vector(scalar @ Vector { components: 1, bits: 32, .. }) => writer.constant(scalar, 1),
         Type::Vector(Vector { components: 1, .. }) => writer.zero(id),
         _ => {
             let mut parts = Vec::new();
@@ -201,20 +133,9 @@ fn compose(writer: &mut Writer, ty: &Type, ramps: &mut impl Iterator<Item = u32>
 
 /// Adds the bits of every 32-bit scalar of a value to `sum`, so that none of them is dead.
 fn consume(writer: &mut Writer, ty: &Type, value: u32, sum: &mut u32) {
-    if let Type::Vector(
-        scalar @ Vector {
-            components: 1,
-            bits: 32,
-            ..
-        },
-    ) = *ty
-    {
+    if let Type::Vector(scalar @ Vector { components: 1, bits: 32, .. }) = *ty {
         let float = writer.vector(FLOAT);
-        let addend = if scalar == FLOAT {
-            value
-        } else {
-            writer.value(Op::Bitcast, float, &[value])
-        };
+        let addend = if scalar == FLOAT { value } else { writer.value(Op::Bitcast, float, &[value]) };
         *sum = writer.value(Op::FAdd, float, &[*sum, addend]);
     }
     let mut index = 0;
@@ -243,11 +164,7 @@ fn vertex_shader(outputs: &[Varying<'_>]) -> Shader {
         });
         let ty = writer.ty(varying.ty);
         let variable = writer.variable(StorageClass::Output, ty, varying.decorations);
-        let value = compose(
-            &mut writer,
-            varying.ty,
-            &mut [across, down, half, one].into_iter().cycle(),
-        );
+        let value = compose(&mut writer, varying.ty, &mut [across, down, half, one].into_iter().cycle());
         writer.store(variable, value);
     }
     finish(writer, Stage::Vertex)
@@ -260,12 +177,8 @@ fn write_sum(writer: &mut Writer, inputs: &[Varying<'_>], arrayed: bool, output:
     for varying in inputs {
         let ty = writer.ty(varying.ty);
         let first = (arrayed && !varying.per_patch).then(|| writer.constant(UINT, 0));
-        let (variable, pointer) = declare(
-            writer,
-            StorageClass::Input,
-            varying,
-            first.map(|first| (first, MAX_PATCH_VERTICES)),
-        );
+        let (variable, pointer) =
+            declare(writer, StorageClass::Input, varying, first.map(|first| (first, MAX_PATCH_VERTICES)));
         if !arrayed {
             writer.flat(variable);
         }
@@ -278,12 +191,7 @@ fn write_sum(writer: &mut Writer, inputs: &[Varying<'_>], arrayed: bool, output:
 }
 
 /// A varying's variable, and a pointer to its value. With an index and a length it is an array.
-fn declare(
-    writer: &mut Writer,
-    class: StorageClass,
-    varying: &Varying<'_>,
-    element: Option<(u32, u32)>,
-) -> (u32, u32) {
+fn declare(writer: &mut Writer, class: StorageClass, varying: &Varying<'_>, element: Option<(u32, u32)>) -> (u32, u32) {
     let ty = writer.ty(varying.ty);
     let Some((index, length)) = element else {
         let variable = writer.variable(class, ty, varying.decorations);
@@ -291,10 +199,7 @@ fn declare(
     };
     let (array, pointer) = (writer.array(ty, length), writer.pointer(class, ty));
     let variable = writer.variable(class, array, varying.decorations);
-    (
-        variable,
-        writer.value(Op::AccessChain, pointer, &[variable, index]),
-    )
+    (variable, writer.value(Op::AccessChain, pointer, &[variable, index]))
 }
 
 fn fragment_shader(inputs: &[Varying<'_>]) -> Shader {
@@ -307,11 +212,7 @@ fn fragment_shader(inputs: &[Varying<'_>]) -> Shader {
 fn evaluation_shader(inputs: &[Varying<'_>]) -> Shader {
     let mut writer = Writer::default();
     writer.require(Capability::Tessellation);
-    for mode in [
-        ExecutionMode::Triangles,
-        ExecutionMode::SpacingEqual,
-        ExecutionMode::VertexOrderCcw,
-    ] {
+    for mode in [ExecutionMode::Triangles, ExecutionMode::SpacingEqual, ExecutionMode::VertexOrderCcw] {
         writer.mode(mode, &[]);
     }
     write_sum(&mut writer, inputs, true, &built_in(BuiltIn::Position));

@@ -32,13 +32,7 @@ fn emit(section: &mut Vec<u32>, op: Op, operands: &[&[u32]]) {
 fn string(text: &str) -> Vec<u32> {
     let mut bytes = text.as_bytes().to_vec();
     bytes.resize(text.len() / 4 * 4 + 4, 0);
-    bytes
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(u32::from_le_bytes)
-        .collect()
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
 impl Writer {
@@ -54,11 +48,7 @@ impl Writer {
     }
 
     pub fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
-        emit(
-            &mut self.modes,
-            Op::ExecutionMode,
-            &[&[MAIN, mode as u32], operands],
-        );
+        emit(&mut self.modes, Op::ExecutionMode, &[&[MAIN, mode as u32], operands]);
     }
 
     /// A type or a constant, whose result id comes after its first `before` operands.
@@ -67,11 +57,7 @@ impl Writer {
             return id;
         }
         let id = self.fresh();
-        emit(
-            &mut self.declarations,
-            op,
-            &[&operands[..before], &[id], &operands[before..]],
-        );
+        emit(&mut self.declarations, op, &[&operands[..before], &[id], &operands[before..]]);
         self.interned.insert((op, operands.to_vec()), id);
         id
     }
@@ -93,11 +79,7 @@ impl Writer {
         }
         match vector.numeric {
             Numeric::Sfloat => self.intern(Op::TypeFloat, 0, &[vector.bits]),
-            integer => self.intern(
-                Op::TypeInt,
-                0,
-                &[vector.bits, u32::from(integer == Numeric::Sint)],
-            ),
+            integer => self.intern(Op::TypeInt, 0, &[vector.bits, u32::from(integer == Numeric::Sint)]),
         }
     }
 
@@ -109,15 +91,8 @@ impl Writer {
                 let column = self.vector(column);
                 self.intern(Op::TypeMatrix, 0, &[column, columns])
             }
-            Type::Array {
-                ref element,
-                length,
-                ..
-            } => {
-                let operands = [
-                    self.ty(element),
-                    self.constant(super::UINT, length.or(1) as u32),
-                ];
+            Type::Array { ref element, length, .. } => {
+                let operands = [self.ty(element), self.constant(super::UINT, length.or(1) as u32)];
                 self.intern(Op::TypeArray, 0, &operands)
             }
             _ => self.structure(ty),
@@ -125,11 +100,7 @@ impl Writer {
     }
 
     fn structure(&mut self, ty: &Type) -> u32 {
-        let members: Vec<u32> = ty
-            .members()
-            .iter()
-            .map(|member| self.ty(&member.ty))
-            .collect();
+        let members: Vec<u32> = ty.members().iter().map(|member| self.ty(&member.ty)).collect();
         // Structures with the same members may be decorated differently, so each is told by its address.
         let address = std::ptr::from_ref(ty).addr() as u64;
         let key = (Op::TypeStruct, vec![address as u32, (address >> 32) as u32]);
@@ -140,11 +111,7 @@ impl Writer {
         self.interned.insert(key, id);
         emit(&mut self.declarations, Op::TypeStruct, &[&[id], &members]);
         if let Type::Struct { block: true, .. } = ty {
-            emit(
-                &mut self.annotations,
-                Op::Decorate,
-                &[&[id, Decoration::Block as u32]],
-            );
+            emit(&mut self.annotations, Op::Decorate, &[&[id, Decoration::Block as u32]]);
         }
         for (member, index) in ty.members().iter().zip(0..) {
             self.decorate(Op::MemberDecorate, &[id, index], &member.decorations);
@@ -153,41 +120,21 @@ impl Writer {
     }
 
     fn decorate(&mut self, op: Op, target: &[u32], decorations: &Decorations) {
-        let Decorations {
-            location,
-            component,
-            built_in,
-            ..
-        } = *decorations;
-        let valued = [
-            (Decoration::Location, location),
-            (Decoration::Component, component),
-            (Decoration::BuiltIn, built_in),
-        ];
+        let Decorations { location, component, built_in, .. } = *decorations;
+        let valued =
+            [(Decoration::Location, location), (Decoration::Component, component), (Decoration::BuiltIn, built_in)];
         for (decoration, value) in valued {
             if let Some(value) = value {
-                emit(
-                    &mut self.annotations,
-                    op,
-                    &[target, &[decoration as u32, value]],
-                );
+                emit(&mut self.annotations, op, &[target, &[decoration as u32, value]]);
             }
         }
         if decorations.patch {
-            emit(
-                &mut self.annotations,
-                op,
-                &[target, &[Decoration::Patch as u32]],
-            );
+            emit(&mut self.annotations, op, &[target, &[Decoration::Patch as u32]]);
         }
     }
 
     pub fn flat(&mut self, variable: u32) {
-        emit(
-            &mut self.annotations,
-            Op::Decorate,
-            &[&[variable, Decoration::Flat as u32]],
-        );
+        emit(&mut self.annotations, Op::Decorate, &[&[variable, Decoration::Flat as u32]]);
     }
 
     /// A 32-bit scalar.
@@ -211,11 +158,7 @@ impl Writer {
 
     pub fn variable(&mut self, class: StorageClass, ty: u32, decorations: &Decorations) -> u32 {
         let (pointer, id) = (self.pointer(class, ty), self.fresh());
-        emit(
-            &mut self.declarations,
-            Op::Variable,
-            &[&[pointer, id, class as u32]],
-        );
+        emit(&mut self.declarations, Op::Variable, &[&[pointer, id, class as u32]]);
         self.decorate(Op::Decorate, &[id], decorations);
         self.interface.push(id);
         id
@@ -239,26 +182,12 @@ impl Writer {
         for capability in [Capability::Shader].iter().chain(&self.capabilities) {
             emit(&mut words, Op::Capability, &[&[*capability as u32]]);
         }
-        if self
-            .capabilities
-            .contains(&Capability::StorageInputOutput16)
-        {
-            emit(
-                &mut words,
-                Op::Extension,
-                &[&string("SPV_KHR_16bit_storage")],
-            );
+        if self.capabilities.contains(&Capability::StorageInputOutput16) {
+            emit(&mut words, Op::Extension, &[&string("SPV_KHR_16bit_storage")]);
         }
-        let memory_model = [
-            spirv::AddressingModel::Logical as u32,
-            spirv::MemoryModel::GLSL450 as u32,
-        ];
+        let memory_model = [spirv::AddressingModel::Logical as u32, spirv::MemoryModel::GLSL450 as u32];
         emit(&mut words, Op::MemoryModel, &[&memory_model]);
-        emit(
-            &mut words,
-            Op::EntryPoint,
-            &[&[stage as u32, MAIN], &string("main"), &self.interface],
-        );
+        emit(&mut words, Op::EntryPoint, &[&[stage as u32, MAIN], &string("main"), &self.interface]);
         words.extend([self.modes, self.annotations, self.declarations].concat());
         emit(&mut words, Op::Function, &[&[void, MAIN, 0, signature]]);
         emit(&mut words, Op::Label, &[&[label]]);
