@@ -1,0 +1,21 @@
+//! Questions about a module, answered by methods of [`Module`](crate::Module).
+
+mod availability;
+mod call_graph;
+mod constants;
+mod constructs;
+mod control_flow;
+mod decorations;
+mod definedness;
+mod dominators;
+mod globals;
+mod pointers;
+mod preamble;
+mod types;
+
+pub(crate) use call_graph::LazyCallGraph;
+pub(crate) use constants::Relevance;
+pub(crate) use control_flow::{Blocks, FlowCache};
+pub(crate) use dominators::{DominatorTree, Graph};
+pub(crate) use preamble::{InstructionSet, Preamble};
+pub(crate) use types::{Int, Pointer, Signedness, Type, TypeSummary};

@@ -1,0 +1,83 @@
+//! Makes one variant from a seed.
+
+use std::convert::Infallible;
+use std::ops::RangeInclusive;
+
+use crate::donors::Donors;
+use crate::generator::Generator;
+use crate::ir::Module;
+use crate::original::{Original, Variant};
+use crate::passes::{Schedule, Strategy};
+
+/// With the original, the donors and the options, it decides every byte of a variant on any machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Seed(pub u64);
+
+/// Which kinds of transformation to use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kinds {
+    /// Only spirv-fuzz's 88, so that it can replay the log.
+    Classic,
+    #[default]
+    All,
+}
+
+/// What the consumer of a variant can take.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Profile {
+    /// Any valid SPIR-V for Vulkan.
+    #[default]
+    SpirV,
+    /// spirv-fuzz's target of that name: integer constants keep their signedness.
+    Wgsl,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FuzzOptions {
+    pub kinds: Kinds,
+    pub profile: Profile,
+    pub strategy: Strategy,
+    /// Use every pass, instead of a random subset for each variant.
+    pub enable_all_passes: bool,
+    /// Each variant draws a length from this range, and stops its repeated passes once its log is that long.
+    pub entries: RangeInclusive<usize>,
+}
+
+impl Default for FuzzOptions {
+    fn default() -> Self {
+        FuzzOptions {
+            kinds: Kinds::default(),
+            profile: Profile::default(),
+            strategy: Strategy::default(),
+            enable_all_passes: false,
+            entries: 120..=1200,
+        }
+    }
+}
+
+/// Applies random transformations that break no soundness rule.
+pub fn fuzz(original: &Original, donors: &Donors, options: &FuzzOptions, seed: Seed) -> Variant {
+    let Ok(variant) = fuzz_checked(original, donors, options, seed, |_, _| Ok::<(), Infallible>(()));
+    variant
+}
+
+/// Like [`fuzz`], but calls `check` with the name of each pass that changed something, and the module after it.
+pub fn fuzz_checked<E>(
+    original: &Original,
+    donors: &Donors,
+    options: &FuzzOptions,
+    seed: Seed,
+    mut check: impl FnMut(&'static str, &Module) -> Result<(), E>,
+) -> Result<Variant, E> {
+    let mut generator = Generator::new(original, donors, options, seed);
+    let mut schedule = Schedule::new(&generator);
+    while let Some(pass) = schedule.next(&generator) {
+        let before = generator.entries();
+        generator.run(pass, schedule.rate(pass));
+        if generator.entries() > before {
+            check(pass.name, generator.module())?;
+        }
+    }
+    Ok(generator.finish())
+}

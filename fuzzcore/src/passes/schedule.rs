@@ -1,0 +1,120 @@
+//! Decides which passes a variant uses, in what order, and when it is done.
+
+use std::collections::VecDeque;
+
+use super::Pass;
+use super::table::{FINAL, REPEATED};
+use crate::generator::{Generator, Random};
+
+/// Ends a variant whose passes find too little to do.
+const MAX_PASS_RUNS: usize = 600;
+/// These put the others' work to use, so few variants go without them.
+const FAVOURED: [&str; 3] = ["obfuscate_constants", "apply_id_synonyms", "replace_irrelevant_ids"];
+
+/// How the next repeated pass is chosen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Strategy {
+    /// Cycles through a list of random passes, each followed by some that it recommends.
+    #[default]
+    Looped,
+    /// Takes a recommended pass half the time, and otherwise a random one.
+    Random,
+    /// Takes a random pass each time.
+    Simple,
+}
+
+pub(crate) struct Schedule {
+    strategy: Strategy,
+    /// By position among the repeated passes.
+    is_enabled: Vec<bool>,
+    enabled: Vec<usize>,
+    finals: VecDeque<&'static Pass>,
+    rate_seed: u32,
+    cycle: Vec<usize>,
+    queue: VecDeque<usize>,
+    last: Option<usize>,
+    runs: usize,
+    entries_before_last: usize,
+    entries_before_cycle: usize,
+}
+
+impl Schedule {
+    pub fn new(generator: &Generator) -> Schedule {
+        let (options, random) = (generator.options(), generator.random());
+        let enable = |pass: &Pass| {
+            options.enable_all_passes || random.chance(if FAVOURED.contains(&pass.name) { 90 } else { 50 })
+        };
+        let mut is_enabled: Vec<bool> = REPEATED.iter().map(enable).collect();
+        is_enabled[random.below(REPEATED.len())] = true;
+        Schedule {
+            strategy: options.strategy,
+            enabled: (0..REPEATED.len()).filter(|&pass| is_enabled[pass]).collect(),
+            is_enabled,
+            finals: FINAL.iter().filter(|pass| enable(pass)).collect(),
+            rate_seed: random.word(),
+            cycle: Vec::new(),
+            queue: VecDeque::new(),
+            last: None,
+            runs: 0,
+            entries_before_last: 0,
+            entries_before_cycle: 0,
+        }
+    }
+
+    /// The percentage that a pass works at, which is the same throughout a variant.
+    pub fn rate(&self, pass: &Pass) -> u32 {
+        let hash =
+            pass.name.bytes().fold(self.rate_seed, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+        pass.rate.start() + (hash >> 8) % (pass.rate.end() - pass.rate.start() + 1)
+    }
+
+    pub fn next(&mut self, generator: &Generator) -> Option<&'static Pass> {
+        if self.runs == MAX_PASS_RUNS || generator.is_full() {
+            self.runs = MAX_PASS_RUNS;
+            return self.finals.pop_front();
+        }
+        let (random, entries) = (generator.random(), generator.entries());
+        let pass = match self.strategy {
+            Strategy::Simple => self.any(random),
+            Strategy::Random => {
+                if let Some(last) = self.last.filter(|_| entries > self.entries_before_last) {
+                    self.queue.extend(self.recommendations(last, random));
+                }
+                let recommended = if random.chance(50) { self.queue.pop_front() } else { None };
+                recommended.unwrap_or_else(|| self.any(random))
+            }
+            Strategy::Looped => self.next_in_cycle(random, entries),
+        };
+        (self.last, self.entries_before_last) = (Some(pass), entries);
+        self.runs += 1;
+        Some(&REPEATED[pass])
+    }
+
+    fn next_in_cycle(&mut self, random: &Random, entries: usize) -> usize {
+        if self.queue.is_empty() {
+            // A cycle that has run dry would leave the variant close to its original.
+            if entries <= self.entries_before_cycle + self.cycle.len() {
+                for _ in 0..random.within(3..=12) {
+                    let pass = self.any(random);
+                    let recommended = self.recommendations(pass, random);
+                    self.cycle.push(pass);
+                    self.cycle.extend(recommended);
+                }
+            }
+            self.queue.extend(&self.cycle);
+            self.entries_before_cycle = entries;
+        }
+        self.queue.pop_front().expect("a cycle has at least one pass")
+    }
+
+    fn any(&self, random: &Random) -> usize {
+        self.enabled[random.below(self.enabled.len())]
+    }
+
+    fn recommendations(&self, pass: usize, random: &Random) -> Vec<usize> {
+        let mut next: Vec<usize> =
+            REPEATED[pass].then.iter().copied().filter(|&next| self.is_enabled[next] && random.chance(65)).collect();
+        random.shuffle(&mut next);
+        next
+    }
+}

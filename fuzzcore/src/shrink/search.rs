@@ -1,0 +1,88 @@
+//! Chooses which entries to try without.
+
+use std::collections::BTreeSet;
+
+use super::candidate::Step;
+use super::judge::{Judge, Stopped};
+use crate::original::Original;
+
+/// Positions in the log that shrinking began with.
+type Positions = BTreeSet<usize>;
+
+pub(super) fn remove_entries(judge: &mut Judge) -> Result<(), Stopped> {
+    isolate_needed_entries(judge)?;
+    while remove_single_entries(judge)? {}
+    Ok(())
+}
+
+/// Finds the entries that the failure needs, last first, until they and their support are enough.
+fn isolate_needed_entries(judge: &mut Judge) -> Result<(), Stopped> {
+    let mut needed = Positions::new();
+    loop {
+        let best = judge.best();
+        let steps: Vec<Step> = best.steps().collect();
+        needed.retain(|&position| steps.iter().any(|step| step.position == position));
+        let kept = support(judge.original, &steps, &needed);
+        let optional: Vec<usize> =
+            steps.iter().map(|step| step.position).filter(|position| !kept.contains(position)).collect();
+        let with_first = |count: usize| -> Vec<Step> {
+            let end = optional.get(count).copied().unwrap_or(usize::MAX);
+            steps.iter().copied().filter(|step| step.position < end || kept.contains(&step.position)).collect()
+        };
+        // The original itself is seldom interesting, so the bisection is left to find that out.
+        if optional.is_empty() || (!needed.is_empty() && judge.accepts(&with_first(0))?) {
+            return Ok(());
+        }
+        let (mut too_few, mut enough) = (0, optional.len());
+        while enough - too_few > 1 {
+            let middle = too_few.midpoint(enough);
+            *if judge.accepts(&with_first(middle))? { &mut enough } else { &mut too_few } = middle;
+        }
+        needed.insert(optional[enough - 1]);
+    }
+}
+
+/// `needed`, and few enough other steps that all of `needed` still applies. This runs no test.
+fn support(original: &Original, steps: &[Step], needed: &Positions) -> Positions {
+    let end = steps.iter().rposition(|step| needed.contains(&step.position)).map_or(0, |last| last + 1);
+    let start = original.state.for_replay_of(steps.iter().map(|step| step.entry));
+    let mut kept = steps[..end].to_vec();
+    let mut chunk = end.div_ceil(2);
+    while chunk > 0 {
+        // Going forward, the state before the chunk is a checkpoint that need not be replayed again.
+        let (mut checkpoint, mut done) = (start.clone(), 0);
+        while done < kept.len() {
+            let chunk_end = kept.len().min(done + chunk);
+            let survivors = kept[done..chunk_end].iter().filter(|step| needed.contains(&step.position));
+            let mut state = checkpoint.clone();
+            let mut applied = Vec::new();
+            let holds = survivors.chain(&kept[chunk_end..]).all(|&step| {
+                let applies = step.entry.apply_to(&mut state, step.allowed).is_ok();
+                applied.extend(applies.then_some(step));
+                applies || !needed.contains(&step.position)
+            });
+            let last_position = kept[chunk_end - 1].position;
+            if holds {
+                kept.splice(done.., applied);
+            }
+            while let Some(step) = kept.get(done).filter(|step| step.position <= last_position) {
+                _ = step.entry.apply_to(&mut checkpoint, step.allowed);
+                done += 1;
+            }
+        }
+        chunk = if chunk == 1 { 0 } else { chunk.min(kept.len()).div_ceil(2) };
+    }
+    kept.iter().map(|step| step.position).chain(needed.iter().copied()).collect()
+}
+
+/// Tries the log without each entry, last first, and tells whether any could go.
+fn remove_single_entries(judge: &mut Judge) -> Result<bool, Stopped> {
+    let positions: Vec<usize> = judge.best().steps().map(|step| step.position).collect();
+    let mut any_removed = false;
+    for position in positions.into_iter().rev() {
+        let best = judge.best();
+        let others: Vec<Step> = best.steps().filter(|step| step.position != position).collect();
+        any_removed |= others.len() < best.variant.log.len() && judge.accepts(&others)?;
+    }
+    Ok(any_removed)
+}

@@ -1,0 +1,73 @@
+//! Ties each field of the log's `Entry` message to the kind that it holds.
+
+use super::{FreshIds, Rules, Skip, Transformation};
+use crate::log::{self, Entry, entry};
+use crate::state::{Applied, State};
+
+pub(crate) trait Kind: Transformation + Into<Entry> {
+    const NUMBER: u32;
+}
+
+macro_rules! kinds {
+    ($($number:literal $name:literal $kind:ident)*) => {
+        $(
+            impl Kind for log::$kind {
+                const NUMBER: u32 = $number;
+            }
+
+            impl From<log::$kind> for Entry {
+                fn from(message: log::$kind) -> Entry {
+                    Entry { kind: Some(entry::Kind::$kind(message)) }
+                }
+            }
+        )*
+
+        impl Entry {
+            /// The number and name of every kind.
+            pub const KINDS: &[(u32, &str)] = &[$(($number, $name)),*];
+
+            /// The name of the entry's kind, such as `split_block`.
+            pub fn name(&self) -> &'static str {
+                match &self.kind {
+                    $(Some(entry::Kind::$kind(_)) => $name,)*
+                    None => "unknown",
+                }
+            }
+
+            pub(crate) fn fresh_ids(&self) -> FreshIds {
+                match &self.kind {
+                    $(Some(entry::Kind::$kind(message)) => message.fresh_ids(),)*
+                    None => FreshIds::new(),
+                }
+            }
+
+            pub(crate) fn apply_to(&self, state: &mut State, allowed: Rules) -> Result<Applied<Entry>, Skip> {
+                match &self.kind {
+                    $(Some(entry::Kind::$kind(message)) => apply(message, state, allowed),)*
+                    None => Err(Skip::Unmet("the entry is of no known kind")),
+                }
+            }
+        }
+    };
+}
+
+include!(concat!(env!("OUT_DIR"), "/kinds.rs"));
+
+fn apply(message: &impl Kind, state: &mut State, allowed: Rules) -> Result<Applied<Entry>, Skip> {
+    let Applied { breaches, completed } = state.apply(message, allowed)?;
+    Ok(Applied { breaches, completed: completed.map(Into::into) })
+}
+
+// PENDING: goes when every kind is in.
+macro_rules! pending {
+    ($($kind:ident)*) => {$(
+        impl $crate::transformations::Transformation for $crate::log::$kind {
+            type Plan = ();
+            fn plan(&self, _: &$crate::Module, _: &$crate::facts::Facts, _: &mut $crate::transformations::Notes) -> Result<(), $crate::Skip> {
+                Err($crate::Skip::Unmet("this kind is not implemented"))
+            }
+            fn apply((): (), _: &mut $crate::ir::Editor, _: &mut $crate::facts::Facts) {}
+        }
+    )*};
+}
+pub(crate) use pending;
