@@ -1,0 +1,94 @@
+//! The reference interpreter: what a job computes, whether that is defined, and how far a correct
+//! driver may stray from it.
+//!
+//! [`run`] rounds every float to nearest and gives bytes, as a driver does. [`bound`] runs the same
+//! engine on intervals, and gives the values that Vulkan allows for each element of the outputs.
+//!
+//! A module is indexed by `module`. `lower` turns each block, when it is first reached, into steps on
+//! scalar registers. A `wave` runs those steps for 64 invocations at once, `stage` feeds waves from
+//! dispatches and draws, and `world` holds what invocations share.
+
+mod bounds;
+mod commands;
+mod failure;
+mod lower;
+mod memory;
+mod module;
+mod register;
+mod sample;
+mod span;
+mod stage;
+mod value;
+mod wave;
+mod world;
+
+use isomer_job::{JobView, Outputs};
+
+pub use bounds::{Allowed, Bounds, Census};
+pub use failure::{Failure, Hazard, Sink, Site, UndefinedBehaviour};
+
+use memory::Hindsight;
+use world::Mode;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// A power of two up to 64. A stage that requires a size gets that one.
+    pub subgroup_size: u32,
+    /// The most [`Cost::steps`] for the whole job. One wave may take a sixteenth of them.
+    pub step_limit: u64,
+    /// Shade only these pixels, as `[x, y]`, in draws whose only effect is on an output image. The
+    /// other pixels are then unstable in [`bound`], and zero in [`run`].
+    pub pixels: Option<Vec<[u32; 2]>>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { subgroup_size: 32, step_limit: 1 << 27, pixels: None }
+    }
+}
+
+/// A job that ran to its end.
+#[derive(Clone, Debug)]
+pub struct Interpreted<T> {
+    pub outputs: T,
+    pub cost: Cost,
+    /// The outputs may depend on the size of subgroups, and on how a driver forms them.
+    pub uses_subgroups: bool,
+}
+
+/// The work that a job took. It is the same on every machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cost {
+    /// A step is one scalar operation for a wave of up to 64 invocations.
+    pub steps: u64,
+    /// The most times that one wave passed loop headers.
+    pub loop_iterations: u64,
+}
+
+/// Runs a job with every float rounded to nearest.
+pub fn run(job: JobView, options: &Options) -> Result<Interpreted<Outputs>, Failure> {
+    let done = commands::execute(job, options, Mode::Nearest, &mut Hindsight::default())?;
+    Ok(done.map(|outputs| outputs.into_iter().map(|m| m.into_bytes()).collect()))
+}
+
+/// Finds every result that Vulkan's precision rules and the order of invocations allow.
+///
+/// Undefined behaviour on a path that only some roundings take makes values unstable here, and is
+/// not a failure.
+pub fn bound(job: JobView, options: &Options) -> Result<Interpreted<Bounds>, Failure> {
+    const MOST_PASSES: usize = 6;
+    let mut hindsight = Hindsight::default();
+    for _ in 0..MOST_PASSES {
+        let done = commands::execute(job, options, Mode::Bounds, &mut hindsight)?;
+        if !hindsight.take_news() {
+            return Ok(done.map(Bounds::new));
+        }
+    }
+    Err(Failure::Unsupported("a long chain of accesses whose order is not fixed".into()))
+}
+
+impl<T> Interpreted<T> {
+    fn map<U>(self, convert: impl FnOnce(T) -> U) -> Interpreted<U> {
+        Interpreted { outputs: convert(self.outputs), cost: self.cost, uses_subgroups: self.uses_subgroups }
+    }
+}
