@@ -1,0 +1,39 @@
+//! Tests of the fuzz core on whole shaders, through its public interface.
+//!
+//! `SEEDS=N` multiplies the seeds of every property by N, and `FIRST_SEED=S` starts them at S. `SPIRV_VAL` names a
+//! second validator, and `SPIRV_FUZZ` a spirv-fuzz to compare with.
+
+mod golden;
+mod peer;
+mod properties;
+mod shaders;
+mod tools;
+
+use std::path::{Path, PathBuf};
+
+use isomer_fuzzcore::{Module, Seed};
+
+fn in_crate(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A folder of public test files beside the checkout.
+fn shared(folder: &str) -> Option<PathBuf> {
+    let path = in_crate("../../shared").join(folder);
+    if !path.is_dir() {
+        assert!(std::env::var_os("CI").is_none(), "{} is missing", path.display());
+        eprintln!("skipped: {} is missing", path.display());
+        return None;
+    }
+    Some(path)
+}
+
+fn read_module(path: &Path) -> Module {
+    Module::from_bytes(&std::fs::read(path).unwrap()).unwrap()
+}
+
+fn seeds(count: u64) -> impl Iterator<Item = Seed> {
+    let setting = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().unwrap());
+    let first = setting("FIRST_SEED").unwrap_or(0);
+    (first..first + count * setting("SEEDS").unwrap_or(1)).map(Seed)
+}

@@ -1,0 +1,107 @@
+//! What holds of every variant and every log.
+
+use std::collections::BTreeMap;
+
+use isomer_fuzzcore::{Entry, Interest, Log, Seed, ShrinkOptions, Strictness, Variant, replay, shrink};
+use rand_pcg::Pcg32;
+use rand_pcg::rand_core::{Rng, SeedableRng};
+
+use crate::seeds;
+use crate::shaders::{SHADERS, Shader};
+
+/// A random part of a log: often nearly all of it, and sometimes little.
+pub fn thinned(log: &Log, seed: Seed) -> Log {
+    let mut random = Pcg32::seed_from_u64(seed.0);
+    let dropped_percent = [1, 3, 10, 30][random.next_u32() as usize % 4];
+    log.entries().iter().filter(|_| random.next_u32() % 100 >= dropped_percent).cloned().collect()
+}
+
+/// Fails with the shrunk logs of the first few invalid variants.
+fn assert_all_valid(variants: impl Iterator<Item = (Seed, Variant)>) {
+    let invalid = variants.filter(|(seed, variant)| Shader::of(*seed).validate(variant).is_err());
+    let explain = |(seed, variant): (Seed, Variant)| {
+        let shader = Shader::of(seed);
+        let mut is_invalid = |variant: &Variant| {
+            if shader.validate(variant).is_err() { Interest::Interesting } else { Interest::Boring }
+        };
+        let shrunk = shrink(&shader.original, &variant.log, &ShrinkOptions { max_tests: 80 }, &mut is_invalid);
+        let variant = shrunk.map_or(variant, |shrunk| shrunk.variant);
+        let last = variant.log.entries().iter().skip(variant.log.len().saturating_sub(12));
+        let last: String = last.map(|entry| format!("  {entry}\n")).collect();
+        format!(
+            "{seed:?}, {} at {}:\n{last}{}",
+            shader.name,
+            shader.path.display(),
+            shader.validate(&variant).unwrap_err()
+        )
+    };
+    let failures: Vec<String> = invalid.take(5).map(explain).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn variants_are_valid() {
+    assert_all_valid(seeds(400).map(|seed| (seed, Shader::of(seed).fuzz(seed))));
+}
+
+#[test]
+fn any_part_of_a_log_replays_strictly_to_a_valid_module() {
+    assert_all_valid(seeds(300).map(|seed| {
+        let shader = Shader::of(seed);
+        (seed, replay(&shader.original, &thinned(&shader.fuzz(seed).log, seed), Strictness::Strict).variant)
+    }));
+}
+
+#[test]
+fn replay_gives_the_bytes_of_the_generator_and_breaks_no_rule() {
+    for seed in seeds(1000) {
+        let shader = Shader::of(seed);
+        let variant = shader.fuzz(seed);
+        let log = Log::from_binary(&variant.log.to_binary()).unwrap();
+        let replayed = replay(&shader.original, &log, Strictness::Faithful);
+        assert_eq!(replayed.breaches, [], "{seed:?}");
+        assert!(replayed.variant.log == variant.log && replayed.variant.to_words() == variant.to_words(), "{seed:?}");
+    }
+}
+
+#[test]
+fn a_seed_decides_its_variant() {
+    for seed in seeds(100) {
+        assert!(Shader::of(seed).fuzz(seed).log == Shader::of(seed).fuzz(seed).log, "{seed:?}");
+    }
+}
+
+#[test]
+fn a_shrunk_log_is_minimal_and_replays_to_what_was_tested() {
+    for seed in seeds(40) {
+        let shader = Shader::of(seed);
+        let log = thinned(&shader.fuzz(seed).log, seed);
+        let whole = replay(&shader.original, &log, Strictness::Strict).variant;
+        let wanted = whole.log.entries().last().unwrap().name();
+        let has_kind = |variant: &Variant| variant.log.entries().iter().any(|entry| entry.name() == wanted);
+        // The test sees only modules, so it asks for some change as well.
+        let is_interesting =
+            |variant: &Variant| has_kind(variant) && variant.module.bound() > shader.original.module().bound();
+        let mut test =
+            |variant: &Variant| if is_interesting(variant) { Interest::Interesting } else { Interest::Boring };
+        let shrunk = shrink(&shader.original, &whole.log, &ShrinkOptions::default(), &mut test).unwrap();
+        let replayed = replay(&shader.original, &shrunk.variant.log, Strictness::Strict).variant;
+        assert!(shrunk.minimal && replayed.to_words() == shrunk.variant.to_words(), "{seed:?}");
+    }
+}
+
+#[test]
+fn every_kind_is_in_at_least_one_log_in_a_hundred() {
+    let corpus: Vec<&Shader> = SHADERS.iter().filter(|shader| shader.is_from_corpus).collect();
+    let (mut logs_with, mut total) = (BTreeMap::from_iter(Entry::KINDS.iter().map(|&(_, name)| (name, 0))), 0);
+    for (seed, shader) in seeds(3000).zip(corpus.iter().cycle()) {
+        let mut names: Vec<&str> = shader.fuzz(seed).log.entries().iter().map(Entry::name).collect();
+        names.sort_unstable();
+        names.dedup();
+        names.iter().for_each(|name| *logs_with.get_mut(name).unwrap() += 1);
+        total += 1;
+    }
+    logs_with.iter().for_each(|(name, logs)| println!("{:5.1}% {name}", 100.0 * f64::from(*logs) / f64::from(total)));
+    logs_with.retain(|_, logs| *logs * 100 < total);
+    assert!(logs_with.is_empty(), "of {total} logs: {logs_with:?}");
+}

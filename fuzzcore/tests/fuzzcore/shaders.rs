@@ -1,0 +1,142 @@
+//! The originals that properties are tested on: the corpus and `tests/shaders`, in several forms.
+
+use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use isomer_fuzzcore::log::FactSequence;
+use isomer_fuzzcore::{Donors, FuzzOptions, Module, Original, Seed, Variant, fuzz};
+use serde_json::json;
+
+use crate::{in_crate, read_module, tools};
+
+pub struct Shader {
+    pub name: String,
+    pub path: PathBuf,
+    pub original: Original,
+    /// A facts file. Its values are made up, which validity does not depend on.
+    pub facts: String,
+    pub environment: &'static str,
+    pub is_from_corpus: bool,
+}
+
+struct Form {
+    name: &'static str,
+    environment: &'static str,
+    glslang: &'static [&'static str],
+    is_optimised: bool,
+}
+
+const FORMS: [Form; 6] = [
+    Form { name: "plain", environment: "vulkan1.1", glslang: &["vulkan1.1"], is_optimised: false },
+    Form { name: "optimised", environment: "vulkan1.1", glslang: &["vulkan1.1"], is_optimised: true },
+    Form { name: "1.6", environment: "vulkan1.3", glslang: &["vulkan1.3"], is_optimised: false },
+    Form { name: "1.4 optimised", environment: "vulkan1.1spv1.4", glslang: &["spirv1.4"], is_optimised: true },
+    Form { name: "lines", environment: "vulkan1.1", glslang: &["vulkan1.1", "-g"], is_optimised: false },
+    Form { name: "1.5 debug", environment: "vulkan1.2", glslang: &["vulkan1.2", "-gV"], is_optimised: false },
+];
+
+pub static SHADERS: LazyLock<Vec<Shader>> = LazyLock::new(|| {
+    let mut shaders = Vec::new();
+    for (index, source) in sources("../campaigns/corpus", &["comp", "frag"]).iter().enumerate() {
+        let compiled = source.with_added_extension("spv");
+        let path = cached(&compiled, "", || fs::read(&compiled).unwrap());
+        shaders.push(Shader::new(source, "1.0", path, "vulkan1.0"));
+        // The rarer forms take turns.
+        shaders.extend([1, 2, 3 + index % 3].map(|form| Shader::compile(source, &FORMS[form])));
+    }
+    for source in sources("tests/shaders", &["comp", "frag", "vert"]) {
+        shaders.extend(FORMS.iter().map(|form| Shader::compile(&source, form)));
+    }
+    for source in sources("tests/shaders", &["spvasm"]) {
+        let arguments = ["--target-env", "vulkan1.2", "-o", "-", "-"];
+        let path =
+            cached(&source, "assembled", || tools::pipe("spirv-as", &arguments, &fs::read(&source).unwrap()).unwrap());
+        shaders.push(Shader::new(&source, "1.5", path, "vulkan1.2"));
+    }
+    shaders
+});
+
+pub static DONORS: LazyLock<Donors> =
+    LazyLock::new(|| Donors::new(SHADERS.iter().map(|shader| shader.original.module().clone()).collect()));
+
+impl Shader {
+    /// Seeds take the shaders in turn.
+    pub fn of(seed: Seed) -> &'static Shader {
+        &SHADERS[seed.0 as usize % SHADERS.len()]
+    }
+
+    pub fn fuzz(&self, seed: Seed) -> Variant {
+        fuzz(&self.original, &DONORS, &FuzzOptions::default(), seed)
+    }
+
+    pub fn validate(&self, variant: &Variant) -> Result<(), String> {
+        tools::validate(&variant.to_bytes(), self.environment)
+    }
+
+    fn new(source: &Path, form: &str, path: PathBuf, environment: &'static str) -> Shader {
+        let mut original = Original::new(read_module(&path));
+        let mut accepted = Vec::new();
+        for (binding, member, lane) in (0..8 * 6 * 4).map(|n| (n / 24, n / 4 % 6, n % 4)) {
+            let index = if lane == 3 { vec![member] } else { vec![member, lane] };
+            let word = [0, 1, 2, 1.0_f32.to_bits(), 2.0_f32.to_bits()][(binding + member + lane) % 5];
+            let element = json!({"binding": binding, "index": index});
+            let fact =
+                json!({"constantUniformFact": {"uniformBufferElementDescriptor": element, "constantWord": [word]}});
+            let parsed = FactSequence::from_json(&json!({"fact": [fact]}).to_string()).unwrap();
+            accepted.extend(original.add_fact(&parsed.fact[0]).is_ok().then_some(fact));
+        }
+        let name = format!("{} ({form})", source.file_name().unwrap().display());
+        let is_from_corpus = source.parent().unwrap().ends_with("corpus");
+        Shader { name, path, original, facts: json!({"fact": accepted}).to_string(), environment, is_from_corpus }
+    }
+
+    fn compile(source: &Path, form: &Form) -> Shader {
+        let path = cached(source, form.name, || {
+            let out = tempfile::NamedTempFile::new().unwrap();
+            let mut glslang = Command::new("glslangValidator");
+            glslang.args(["-V", "--target-env"]).args(form.glslang).arg("-o").args([out.path(), source]);
+            let output = glslang.output().expect("glslangValidator is installed");
+            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+            let bytes = fs::read(out).unwrap();
+            let environment = format!("--target-env={}", form.environment);
+            if form.is_optimised {
+                tools::pipe("spirv-opt", &["-O", &environment, "-o", "-", "-"], &bytes).unwrap()
+            } else {
+                bytes
+            }
+        });
+        Shader::new(source, form.name, path, form.environment)
+    }
+}
+
+fn sources(folder: &str, extensions: &[&str]) -> Vec<PathBuf> {
+    let paths = fs::read_dir(in_crate(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let mut paths: Vec<_> =
+        paths.filter(|path| extensions.iter().any(|&end| path.extension().unwrap() == end)).collect();
+    paths.sort();
+    paths
+}
+
+/// Compiling takes longer than most of the tests do.
+fn cached(source: &Path, form: &str, make: impl FnOnce() -> Vec<u8>) -> PathBuf {
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((fs::read(source).unwrap(), form));
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{hash:x}.spv"));
+    if !path.exists() {
+        let partial = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        fs::write(&partial, make()).unwrap();
+        partial.persist(&path).unwrap();
+    }
+    path
+}
+
+#[test]
+fn originals_are_valid_and_are_written_back_word_for_word() {
+    for shader in SHADERS.iter() {
+        let bytes = fs::read(&shader.path).unwrap();
+        assert_eq!(tools::validate(&bytes, shader.environment), Ok(()), "{}", shader.name);
+        assert!(Module::from_bytes(&bytes).unwrap().to_bytes() == bytes, "{}", shader.name);
+    }
+}
