@@ -1,12 +1,13 @@
 //! What each API does for a child, and how it reports its progress.
 
+use std::rc::Rc;
 use std::time::Duration;
 
-use isomer_job::{JobView, Outcome, Phase};
+use isomer_job::{Job, JobView, Outcome, Phase, PipelineId};
 use serde::{Deserialize, Serialize};
 
 use crate::target::{Api, Device};
-use crate::{Culprit, cpu, vulkan};
+use crate::{Culprit, cpu, reference, vulkan, wgpu};
 
 /// An open device, which may keep a job's resources from one run to the next.
 pub(crate) trait Backend {
@@ -20,14 +21,44 @@ pub(crate) trait Backend {
 pub(crate) fn devices(api: Api) -> Result<Vec<Device>, String> {
     match api {
         Api::Vulkan => vulkan::devices(),
-        Api::Wgpu(_) | Api::Reference => Err("this build lacks the target".into()),
+        Api::Wgpu(backend) => Ok(wgpu::devices(backend)),
+        Api::Reference => Ok(vec![reference::device()]),
     }
 }
 
 pub(crate) fn open(api: Api, index: usize) -> Result<Box<dyn Backend>, String> {
     match api {
         Api::Vulkan => Ok(Box::new(vulkan::Vulkan::open(index)?)),
-        Api::Wgpu(_) | Api::Reference => Err("this build lacks the target".into()),
+        Api::Wgpu(backend) => Ok(Box::new(wgpu::Wgpu::open(backend, index)?)),
+        Api::Reference => Ok(Box::new(reference::Reference)),
+    }
+}
+
+/// The pipelines that were built from a job's own shaders, kept to run beside variants of others.
+pub(crate) struct OwnPipelines<P>(Vec<Option<Rc<P>>>);
+
+impl<P> OwnPipelines<P> {
+    pub fn new(job: &Job) -> Self {
+        Self(vec![None; job.pipelines.len()])
+    }
+
+    /// Every pipeline of the view, compiled unless it is kept.
+    pub fn complete(
+        &mut self,
+        view: JobView,
+        mut compile: impl FnMut(PipelineId) -> Result<P, Failure>,
+    ) -> Result<Vec<Rc<P>>, Failure> {
+        let mut all = Vec::new();
+        for (index, (pipeline, own)) in view.job.pipelines.iter().zip(&mut self.0).enumerate() {
+            let is_variant = view.replacements.iter().any(|r| pipeline.uses(r.shader));
+            all.push(match own {
+                _ if is_variant => Rc::new(compile(PipelineId(index))?),
+                // An original is run again to see whether it is steady, compiler and all.
+                Some(kept) if !view.replacements.is_empty() => kept.clone(),
+                _ => own.insert(Rc::new(compile(PipelineId(index))?)).clone(),
+            });
+        }
+        Ok(all)
     }
 }
 

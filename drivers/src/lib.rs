@@ -20,11 +20,13 @@ mod backend;
 mod child;
 mod cpu;
 mod pool;
+mod reference;
 mod run;
 mod session;
 mod target;
 mod through;
 mod vulkan;
+mod wgpu;
 
 pub use child::{CHILD_SUBCOMMAND, Launcher, serve};
 pub use cpu::Cpu;

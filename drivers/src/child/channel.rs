@@ -13,6 +13,9 @@ use crate::backend::Step;
 use crate::target::{Api, Device};
 use crate::{Cpu, Through};
 
+/// The exit code of a child in which wgpu or naga has panicked.
+pub(super) const PANIC_EXIT: i32 = 101;
+
 /// The first message to a child.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Purpose {

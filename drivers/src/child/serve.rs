@@ -17,7 +17,7 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, ftruncate};
 use serde::de::DeserializeOwned;
 
-use super::channel::{Channel, Order, Purpose, Reply, Service};
+use super::channel::{Channel, Order, PANIC_EXIT, Purpose, Reply, Service};
 use crate::backend::{self, Step, Tracker};
 use crate::session::Session;
 use crate::target::Api;
@@ -87,8 +87,23 @@ fn receive<T: DeserializeOwned>(channel: &mut Channel) -> io::Result<T> {
     channel.receive()?.ok_or(io::ErrorKind::TimedOut.into())
 }
 
+/// wgpu and naga are under test, so their panic is a crash. Ours is never a finding.
+fn exit_on_foreign_panic() {
+    let own_folder = file!().trim_end_matches("src/child/serve.rs");
+    let print = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        print(panic);
+        if panic.location().is_some_and(|at| !at.file().starts_with(own_folder)) {
+            std::process::exit(PANIC_EXIT);
+        }
+    }));
+}
+
 fn run_orders(channel: &mut Channel, service: Service) -> io::Result<()> {
     let tool = service.tool.map(|(through, folder)| Tool::new(through, TOOL_FOLDER.get_or_init(|| folder).clone()));
+    if matches!(service.api, Api::Wgpu(_)) {
+        exit_on_foreign_panic();
+    }
     let start = cpu::thread_time();
     let mut session = match backend::open(service.api, service.index) {
         Ok(backend) => Session::new(backend, tool),
@@ -131,8 +146,6 @@ fn run_orders(channel: &mut Channel, service: Service) -> io::Result<()> {
                 }
             }
             Ok(Err(cause)) => Reply::Failed(cause),
-            // wgpu and naga are under test, so their panic is a crash. Ours is never a finding.
-            Err(_) if matches!(service.api, Api::Wgpu(_)) => std::process::exit(101),
             Err(_) => Reply::Failed("this is a bug in isomer".into()),
         };
         channel.send(&reply)?;

@@ -10,11 +10,11 @@ use nix::unistd::Pid;
 use tempfile::TempDir;
 
 use super::Launcher;
-use super::channel::{Order, Purpose, Reply, Service};
+use super::channel::{Order, PANIC_EXIT, Purpose, Reply, Service};
 use super::process::{PATIENCE, Process, family, resident};
 use crate::backend::Step;
 use crate::target::{Device, DeviceKind, Driver, Environment, Target};
-use crate::{Cpu, Request, Run, Through, ToolUse, cpu};
+use crate::{Cpu, Culprit, Request, Run, Through, ToolUse, cpu};
 
 /// Drivers leak, so a child is retired after this many runs, or once it has grown by this much.
 const MOST_RUNS: u32 = 5000;
@@ -197,7 +197,11 @@ impl Child {
             let cpu = self.cpu_at_death(progress.step);
             break (self.bury(end, progress.step)?, Vec::new(), cpu);
         };
-        let culprit = progress.step.culprit();
+        let culprit = match outcome {
+            // naga writes its output inside the call that has the driver compile it.
+            Outcome::Crash(Crash { death: Death::Exit(PANIC_EXIT), .. }) => Culprit::Naga,
+            _ => progress.step.culprit(),
+        };
         progress.enter(Step::Validate);
         let log = self.process.log.take();
         Ok(Run {

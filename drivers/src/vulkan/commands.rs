@@ -303,22 +303,15 @@ impl Recorder<'_> {
 
 /// Where each plane of each level lies, if the image's bytes start at `start`.
 fn regions(image: &Image, start: usize) -> Vec<vk::BufferImageCopy> {
-    let mut regions = Vec::new();
-    let mut offset = start;
-    for level in 0..image.mip_levels {
-        for plane in image.format.planes() {
-            let subresource =
-                vk::ImageSubresourceLayers::default().aspect_mask(aspects(plane)).mip_level(level).layer_count(1);
-            regions.push(
-                vk::BufferImageCopy::default()
-                    .buffer_offset(offset as u64)
-                    .image_subresource(subresource)
-                    .image_extent(extent(image.level_size(level))),
-            );
-            offset += plane.size() * image.level_texels(level);
-        }
-    }
-    regions
+    let region = |(level, format, bytes): (u32, _, Range<usize>)| {
+        let subresource =
+            vk::ImageSubresourceLayers::default().aspect_mask(aspects(format)).mip_level(level).layer_count(1);
+        vk::BufferImageCopy::default()
+            .buffer_offset((start + bytes.start) as u64)
+            .image_subresource(subresource)
+            .image_extent(extent(image.level_size(level)))
+    };
+    image.planes().map(region).collect()
 }
 
 fn clear_value(value: ClearValue) -> vk::ClearValue {

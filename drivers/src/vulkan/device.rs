@@ -39,7 +39,7 @@ impl Device {
         info.p_next = chain.head().cast();
         // SAFETY: all that `info` asks for is supported, and all that it points to is alive.
         let create = || unsafe { adapter.instance.raw.create_device(adapter.raw, &info, None) };
-        let raw = swiftshader::with_one_thread(&adapter, create)?;
+        let raw = swiftshader::with_one_thread(adapter.properties.vendor_id, create)?;
         // SAFETY: the device was created with this queue.
         let queue = unsafe { raw.get_device_queue(adapter.queue_family, 0) };
         Ok(Rc::new(Self { raw, queue, requested, adapter }))

@@ -23,11 +23,12 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use ash::vk;
-use isomer_job::{Job, JobView, Outcome, Phase};
+use isomer_job::{Job, JobView, Outcome, Phase, PipelineId};
 
 pub(crate) use process::{TRACE_SIGNAL, set_environment, trace_fatal_signals};
+pub(crate) use swiftshader::with_one_thread;
 
-use crate::backend::{Backend, Failure, Tracker};
+use crate::backend::{Backend, Failure, OwnPipelines, Tracker};
 use adapter::Adapter;
 use commands::Execution;
 use device::{Device, Owned};
@@ -44,8 +45,7 @@ pub(crate) struct Vulkan {
 
 /// What is kept from one variant of a job to the next.
 struct Loaded {
-    /// Pipelines built from the job's own shaders.
-    own_pipelines: Vec<Option<Owned<vk::Pipeline>>>,
+    pipelines: OwnPipelines<Owned<vk::Pipeline>>,
     /// `None` if the job is only compiled.
     execution: Option<Execution>,
     interfaces: Vec<Interface>,
@@ -90,15 +90,16 @@ impl Loaded {
             (job.pipelines.iter()).map(|pipeline| Interface::new(device, job, pipeline)).collect::<Result<_, _>>()?;
         let runs = job.compile_only.is_none() && !device.adapter.is_compile_only();
         Ok(Self {
-            own_pipelines: job.pipelines.iter().map(|_| None).collect(),
+            pipelines: OwnPipelines::new(job),
             execution: (runs.then(|| Execution::new(device, job, &interfaces))).transpose()?,
             interfaces,
         })
     }
 
     fn run(&mut self, view: JobView, tracker: &mut Tracker) -> Result<Outcome, Failure> {
-        let mut variants = Vec::new();
-        let pipelines = tracker.phase(Phase::Compile, || self.compile(view, &mut variants))?;
+        let compile = |id: PipelineId| self.interfaces[id.0].compile(view, &view.job[id]);
+        let owned = tracker.phase(Phase::Compile, || self.pipelines.complete(view, compile))?;
+        let pipelines: Vec<_> = owned.iter().map(|pipeline| pipeline.raw()).collect();
         let outcome = match &mut self.execution {
             Some(execution) => {
                 let run = || execution.run(view.job, &self.interfaces, &pipelines);
@@ -108,28 +109,8 @@ impl Loaded {
             }
             None => Outcome::Compiled,
         };
-        tracker.driver_time(|| drop(variants));
+        tracker.driver_time(|| drop(owned));
         Ok(outcome)
-    }
-
-    /// Every pipeline of the job. Those with a replaced shader are owned by `variants`.
-    fn compile(
-        &mut self,
-        view: JobView,
-        variants: &mut Vec<Owned<vk::Pipeline>>,
-    ) -> Result<Vec<vk::Pipeline>, Failure> {
-        let mut handles = Vec::new();
-        let slots = self.interfaces.iter().zip(&mut self.own_pipelines);
-        for (pipeline, (interface, own)) in view.job.pipelines.iter().zip(slots) {
-            let is_variant = view.replacements.iter().any(|r| pipeline.uses(r.shader));
-            handles.push(match own {
-                // An original is run again to see whether it is steady, compiler and all.
-                Some(kept) if !is_variant && !view.replacements.is_empty() => kept.raw(),
-                _ if is_variant => variants.push_mut(interface.compile(view, pipeline)?).raw(),
-                _ => own.insert(interface.compile(view, pipeline)?).raw(),
-            });
-        }
-        Ok(handles)
     }
 }
 

@@ -160,10 +160,6 @@ fn stage_flags(stage: &PipelineStage) -> vk::PipelineShaderStageCreateFlags {
     flags
 }
 
-fn color_count(graphics: &Graphics) -> usize {
-    graphics.colors.last().map_or(0, |last| last.location as usize + 1)
-}
-
 fn render_pass(device: &Rc<Device>, job: &Job, graphics: &Graphics) -> VkResult<Owned<vk::RenderPass>> {
     let layout = vk::ImageLayout::GENERAL;
     let mut attachments = Vec::new();
@@ -184,12 +180,10 @@ fn render_pass(device: &Rc<Device>, job: &Job, graphics: &Graphics) -> VkResult<
         vk::AttachmentReference { attachment, layout }
     };
     let unused = vk::AttachmentReference::default().attachment(vk::ATTACHMENT_UNUSED);
-    let mut colors = vec![unused; color_count(graphics)];
-    let mut resolves = colors.clone();
-    for color in &graphics.colors {
-        colors[color.location as usize] = attach(color.image);
-        resolves[color.location as usize] = color.resolve.map_or(unused, &mut attach);
-    }
+    let references =
+        graphics.colors_by_location(|color| (attach(color.image), color.resolve.map_or(unused, &mut attach)));
+    let (colors, resolves): (Vec<_>, Vec<_>) =
+        references.into_iter().map(|pair| pair.unwrap_or((unused, unused))).unzip();
     let depth_stencil = graphics.depth_stencil.map(attach);
     let mut subpass = vk::SubpassDescription::default().color_attachments(&colors);
     if graphics.colors.iter().any(|color| color.resolve.is_some()) {
@@ -261,7 +255,7 @@ fn create_graphics(
     let multisample = vk::PipelineMultisampleStateCreateInfo::default()
         .rasterization_samples(vk::SampleCountFlags::from_raw(samples));
     let depth_stencil = depth_stencil_state(graphics);
-    let blends = vec![blend_state(graphics); color_count(graphics)];
+    let blends = vec![blend_state(graphics); graphics.colors_by_location(|_| ()).len()];
     let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
     let info = info
         .vertex_input_state(&vertex_input)

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use ash::prelude::VkResult;
 use ash::vk::{self, ImageUsageFlags as Usage, MemoryPropertyFlags as Memory};
-use isomer_job::{DescriptorKind, Format, Image, Job, ResourceId};
+use isomer_job::{Format, Image, Job, ResourceId};
 
 use super::device::{Device, Owned};
 use super::format;
@@ -156,24 +156,16 @@ pub(super) fn image_of(job: &Job, id: ResourceId) -> &Image {
 /// How to create an image for all the uses that the job makes of it.
 pub(super) fn image_info(job: &Job, id: ResourceId) -> vk::ImageCreateInfo<'static> {
     let image = image_of(job, id);
-    let mut usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
-    for pipeline in &job.pipelines {
-        for binding in &pipeline.bindings {
-            if binding.descriptors.iter().any(|d| d.resource() == Some(id)) {
-                usage |= match binding.kind {
-                    DescriptorKind::StorageImage => Usage::STORAGE,
-                    _ => Usage::SAMPLED,
-                };
-            }
-        }
-        let mut attachments = pipeline.graphics.iter().flat_map(|g| g.attachments());
-        if attachments.any(|view| view.image == id) {
-            usage |= match aspects(image.format) {
-                vk::ImageAspectFlags::COLOR => Usage::COLOR_ATTACHMENT,
-                _ => Usage::DEPTH_STENCIL_ATTACHMENT,
-            };
-        }
-    }
+    let uses = job.image_uses(id);
+    let is_color = aspects(image.format) == vk::ImageAspectFlags::COLOR;
+    let usage = [
+        (uses.sampled, Usage::SAMPLED),
+        (uses.storage, Usage::STORAGE),
+        (uses.attachment && is_color, Usage::COLOR_ATTACHMENT),
+        (uses.attachment && !is_color, Usage::DEPTH_STENCIL_ATTACHMENT),
+    ];
+    let usage = (usage.into_iter().filter(|&(used, _)| used))
+        .fold(Usage::TRANSFER_SRC | Usage::TRANSFER_DST, |all, (_, usage)| all | usage);
     vk::ImageCreateInfo::default()
         .image_type(vk::ImageType::from_raw(image.dimension as i32))
         .format(format(image.format))

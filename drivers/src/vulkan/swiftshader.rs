@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::{env, fs, io};
 
-use ash::vk;
 use isomer_job::{JobView, Replacement, ShaderId};
 use spirv::{ExecutionMode, Op};
 
@@ -11,21 +10,19 @@ use super::adapter::Adapter;
 use super::scan::{HEADER_WORDS, instructions, literal_string};
 
 const SETTINGS: &str = "SwiftShader.ini";
-
-fn is_swiftshader(adapter: &Adapter) -> bool {
-    adapter.driver.driver_id == vk::DriverId::GOOGLE_SWIFTSHADER
-}
+/// SwiftShader is the only device with this vendor id.
+const GOOGLE: u32 = 0x1ae0;
 
 /// SwiftShader starts a thread per core, in every child, unless a file in the working folder says
 /// otherwise when a device is first created. The user's own file is left to apply.
-pub(super) fn with_one_thread<T>(adapter: &Adapter, create_device: impl FnOnce() -> T) -> T {
+pub(crate) fn with_one_thread<T>(vendor_id: u32, create_device: impl FnOnce() -> T) -> T {
     let enter_folder = || -> io::Result<_> {
         let (folder, home) = (tempfile::tempdir()?, env::current_dir()?);
         fs::write(folder.path().join(SETTINGS), "[Processor]\nThreadCount=1\n")?;
         env::set_current_dir(&folder)?;
         Ok((folder, home))
     };
-    let applies = is_swiftshader(adapter) && !Path::new(SETTINGS).exists();
+    let applies = vendor_id == GOOGLE && !Path::new(SETTINGS).exists();
     let visit = applies.then(enter_folder).and_then(Result::ok);
     let device = create_device();
     if let Some((_folder, home)) = visit {
@@ -39,7 +36,7 @@ pub(super) fn with_one_thread<T>(adapter: &Adapter, create_device: impl FnOnce()
 /// flow. SwiftShader runs a subgroup in lockstep and reconverges it at every merge block, which is
 /// all that the execution mode asks, but it does not offer the extension. So the request is dropped.
 pub(super) fn adapt(adapter: &Adapter, view: JobView) -> Option<Vec<Replacement>> {
-    if !is_swiftshader(adapter) || adapter.has("shaderSubgroupUniformControlFlow") {
+    if adapter.properties.vendor_id != GOOGLE || adapter.has("shaderSubgroupUniformControlFlow") {
         return None;
     }
     let asks = |&shader: &ShaderId| {

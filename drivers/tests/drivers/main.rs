@@ -5,6 +5,7 @@ mod supervision;
 mod targets;
 mod through;
 mod validation;
+mod wgpu;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -2,11 +2,12 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
-use isomer_drivers::Pool;
+use isomer_drivers::{Pool, Request};
 use isomer_job::{Job, Outcome, OutputId, Outputs, Value};
 
-use crate::{compute_job, corpus_job, data, job_at, outputs, pool, run, run_with, shader_of, shared};
+use crate::{compute_job, corpus_job, data, endless_job, job_at, outputs, pool, run, run_with, shader_of, shared};
 
 /// Compares with the image or buffer beside a job file: images within 1/255, floats closely, and
 /// integers exactly.
@@ -47,7 +48,10 @@ pub fn assert_shader_jobs_pass(pool: &Pool) {
 fn a_variant_that_writes_nothing_sees_no_earlier_result() {
     let job = compute_job("", "data[0] += 10;");
     let idle = shader_of(&compute_job("", ""));
-    for pool in ["vulkan:llvmpipe", "vulkan:swiftshader"].into_iter().filter_map(pool) {
+    for pool in ["vulkan:llvmpipe", "vulkan:swiftshader", "wgpu:vulkan:llvmpipe", "wgpu:gl", "reference"]
+        .into_iter()
+        .filter_map(pool)
+    {
         assert_eq!(data(&run(&pool, &job)), [11, 2]);
         assert_eq!(data(&run(&pool, &job)), [11, 2]);
         assert_eq!(data(&run_with(&pool, &job, &idle)), [1, 2]);
@@ -88,4 +92,19 @@ fn radv_compiles_without_a_gpu() {
             assert_eq!(run(&pool, &corpus_job(name)).outcome, Outcome::Compiled);
         }
     }
+}
+
+#[test]
+fn the_interpreter_is_a_target_like_any_other() {
+    let pool = pool("reference").unwrap();
+    let job = corpus_job("bitonic_sort");
+    let Some(driver) = crate::pool("vulkan:llvmpipe") else {
+        return;
+    };
+    assert_eq!(outputs(&run(&pool, &job)), outputs(&run(&driver, &job)));
+
+    let undefined = run(&pool, &compute_job("", "data[0] = 7 / (data[1] - 2);")).outcome.to_string();
+    assert!(undefined.starts_with("unsupported: needs defined behaviour"), "{undefined}");
+    let endless = pool.run(&Request::new(&endless_job(), Duration::from_millis(500))).unwrap().outcome;
+    assert!(matches!(endless, Outcome::Hang { .. }), "{endless:?}");
 }

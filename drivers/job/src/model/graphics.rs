@@ -67,6 +67,16 @@ impl Graphics {
         }
     }
 
+    /// What `make` makes of each colour attachment, with `None` in the gaps between locations.
+    pub fn colors_by_location<T>(&self, mut make: impl FnMut(&ColorAttachment) -> T) -> Vec<Option<T>> {
+        let mut all = Vec::new();
+        for color in &self.colors {
+            all.resize_with(color.location as usize, || None);
+            all.push(Some(make(color)));
+        }
+        all
+    }
+
     /// Every image that a draw may write.
     pub fn attachments(&self) -> impl Iterator<Item = ImageView> {
         let colors = self.colors.iter().flat_map(|c| [Some(c.image), c.resolve]);

@@ -100,6 +100,19 @@ impl Job {
         Descriptor::Buffer(BufferRange { buffer, offset: 0, size: self[buffer].bytes.len(), dynamic_offset: 0 })
     }
 
+    pub fn image_uses(&self, image: ResourceId) -> ImageUses {
+        let mut uses = ImageUses::default();
+        for pipeline in &self.pipelines {
+            let binds_it = |binding: &&Binding| binding.descriptors.iter().any(|d| d.resource() == Some(image));
+            for binding in pipeline.bindings.iter().filter(binds_it) {
+                uses.storage |= binding.kind.is_writable();
+                uses.sampled |= !binding.kind.is_writable();
+            }
+            uses.attachment |= pipeline.graphics.iter().flat_map(Graphics::attachments).any(|view| view.image == image);
+        }
+        uses
+    }
+
     /// Numbers the outputs whose names an earlier one has.
     pub(crate) fn make_output_names_unique(&mut self) {
         let mut seen = std::collections::HashSet::new();

@@ -1,5 +1,7 @@
 //! Buffers, images and samplers.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::{CompareOp, Field, Format, Layout, ResourceId};
@@ -82,17 +84,33 @@ impl Image {
         self.level_offset(self.mip_levels)
     }
 
-    fn layout(&self) -> Layout {
-        let mut fields = Vec::new();
-        for level in 0..self.mip_levels {
-            let (mut offset, count) = (self.level_offset(level), self.level_texels(level));
-            for format in self.format.planes() {
-                fields.push(Field { offset, format, stride: format.size(), count });
-                offset += format.size() * count;
-            }
-        }
-        Layout { fields }
+    /// The mip level, the format and the bytes of each plane, in order.
+    pub fn planes(&self) -> impl Iterator<Item = (u32, Format, Range<usize>)> {
+        let planes = (0..self.mip_levels).flat_map(|level| self.format.planes().map(move |format| (level, format)));
+        planes.scan(0, |end, (level, format)| {
+            let start = *end;
+            *end += format.size() * self.level_texels(level);
+            Some((level, format, start..*end))
+        })
     }
+
+    fn layout(&self) -> Layout {
+        let field = |(level, format, bytes): (u32, Format, Range<usize>)| Field {
+            offset: bytes.start,
+            format,
+            stride: format.size(),
+            count: self.level_texels(level),
+        };
+        Layout { fields: self.planes().map(field).collect() }
+    }
+}
+
+/// What a job's pipelines do with an image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ImageUses {
+    pub sampled: bool,
+    pub storage: bool,
+    pub attachment: bool,
 }
 
 /// An image from one mip level on. A sampled image sees all the remaining levels; attachments,
