@@ -1,3 +1,60 @@
-//! The `isomer` binary.
+//! The `isomer` binary: arguments, progress and exit codes.
 
-fn main() {}
+mod devices;
+mod exec;
+mod exit;
+mod flags;
+mod progress;
+mod report;
+mod reproduce;
+mod run;
+mod terminal;
+
+use std::env;
+use std::process::ExitCode;
+
+use clap::{ColorChoice, Parser, Subcommand};
+use isomer_drivers::CHILD_SUBCOMMAND;
+
+use crate::exit::{Diagnostic, EXIT_CODES, Exit};
+
+/// Finds bugs in GPU shader compilers by running equivalent SPIR-V shaders on real drivers
+#[derive(Parser)]
+#[command(name = "isomer", version, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
+    color: ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Devices(devices::Devices),
+    Exec(exec::Exec),
+    Reproduce(reproduce::Reproduce),
+    Report(report::Report),
+}
+
+fn main() -> ExitCode {
+    if env::args_os().nth(1).is_some_and(|word| word == CHILD_SUBCOMMAND) {
+        return isomer_drivers::serve();
+    }
+    let Arguments { command, color } = Arguments::parse();
+    terminal::use_color(color);
+    command.execute().unwrap_or_else(Diagnostic::report).into()
+}
+
+impl Command {
+    fn execute(self) -> Result<Exit, Diagnostic> {
+        match self {
+            Self::Run(command) => command.execute(),
+            Self::Devices(command) => command.execute(),
+            Self::Exec(command) => command.execute(),
+            Self::Reproduce(command) => command.execute(),
+            Self::Report(command) => command.execute(),
+        }
+    }
+}

@@ -20,5 +20,5 @@ pub use read::{
     Cause, Disk, Files, LoadError, LoadOptions, Location, MemoryFiles, discover, load, load_from, read_module,
 };
 pub use stored::StoredJobError;
-pub use tools::{ToolError, Validity, disassemble, validate};
+pub use tools::{ToolError, Validity, disassemble, tool_time, validate};
 pub use uniforms::UniformScalar;

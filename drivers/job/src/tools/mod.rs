@@ -4,7 +4,7 @@ mod compile;
 mod run;
 
 pub(crate) use compile::{Environment, Rejection, assemble, compile_glsl};
-pub use run::ToolError;
+pub use run::{ToolError, tool_time};
 
 use crate::reflect;
 use run::{SPIRV_DIS, SPIRV_VAL};

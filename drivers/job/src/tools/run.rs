@@ -1,11 +1,15 @@
 //! Runs one tool on one input, in a folder of its own and within a time limit.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
+use nix::time::ClockId;
+use nix::unistd::Pid;
 use tempfile::TempDir;
 use thiserror::Error;
 
@@ -15,6 +19,15 @@ const POLL_INTERVAL: Duration = Duration::from_millis(2);
 /// The name under which a tool sees its input, and so the one in its messages.
 pub const INPUT: &str = "isomer-input";
 const OUTPUT: &str = "isomer-output";
+
+thread_local! {
+    static TOOL_TIME: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+/// The CPU time of all the tools that this thread has run.
+pub fn tool_time() -> Duration {
+    TOOL_TIME.get()
+}
 
 #[derive(Clone, Copy)]
 pub struct Tool {
@@ -84,10 +97,15 @@ impl Tool {
 }
 
 fn wait(mut child: Child) -> io::Result<ExitStatus> {
-    let start = Instant::now();
+    let (start, pid) = (Instant::now(), Pid::from_raw(child.id().cast_signed()));
     while start.elapsed() < TIME_LIMIT {
-        if let Some(status) = child.try_wait()? {
-            return Ok(status);
+        // A process keeps its CPU clock until it is reaped.
+        if waitid(Id::Pid(pid), WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT)?
+            != WaitStatus::StillAlive
+        {
+            let spent = ClockId::pid_cpu_clock_id(pid).and_then(ClockId::now).map_or(Duration::ZERO, Duration::from);
+            TOOL_TIME.set(TOOL_TIME.get() + spent);
+            return child.wait();
         }
         thread::sleep(POLL_INTERVAL);
     }

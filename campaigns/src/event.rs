@@ -1,0 +1,21 @@
+//! What a campaign tells its user while it runs.
+
+use isomer_harness::Description;
+use isomer_store::{RunRecord, SkippedJob, Store};
+
+use crate::Refused;
+
+pub enum Event<'a> {
+    /// An input is left out.
+    Refused(&'a Refused),
+    /// A run has begun, or been resumed, with `findings` so far.
+    Started { run: &'a RunRecord, resumed: bool, findings: usize },
+    /// A job is set aside on a target.
+    Skipped(&'a SkippedJob),
+    /// One more variant has been run, in this many tests.
+    Tested { tests: u64 },
+    /// The run has met a finding for the first time, and the store holds it.
+    Found { store: &'a Store, run: &'a RunRecord, description: &'a Description },
+}
+
+pub(crate) type Observer<'a> = &'a (dyn Fn(Event) + Sync);

@@ -1,0 +1,111 @@
+//! Turns the files and folders that a user names into subjects.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use isomer_harness::{Subject, Unfit};
+use isomer_job::{Job, LoadError, LoadOptions, discover, load};
+use rayon::prelude::*;
+
+use crate::{CampaignError, corpus};
+
+/// A job that cannot be fuzzed on any target.
+#[derive(Clone, Debug)]
+pub struct Refused {
+    pub job: String,
+    /// Names the file.
+    pub reason: String,
+    /// Whether the fault is this machine's and not the file's.
+    pub lacks_tool: bool,
+}
+
+pub(crate) struct Inputs {
+    /// In an order that depends on the seed, so that short runs take turns over a large corpus.
+    pub subjects: Vec<Subject>,
+    pub refused: Vec<Refused>,
+}
+
+impl Inputs {
+    /// With no paths, the built-in corpus.
+    pub fn load(paths: &[PathBuf], seed: u64) -> Result<Self, CampaignError> {
+        let (mut jobs, mut refused) = (Vec::new(), Vec::new());
+        if paths.is_empty() {
+            jobs.extend(corpus::jobs().into_iter().map(|job| (PathBuf::from(&job.name), job)));
+        }
+        let mut files = BTreeMap::new();
+        for path in paths {
+            path.metadata().map_err(|cause| CampaignError::NoInput { path: path.clone(), cause })?;
+            let found = discover(path);
+            if found.is_empty() {
+                return Err(CampaignError::NoJobs(path.clone()));
+            }
+            for file in found {
+                match file {
+                    // A job that is named twice, by any route, is one job.
+                    Ok(file) => drop(files.insert(file.canonicalize().unwrap_or(file.clone()), file)),
+                    Err(error) => refused.push(Refused::unreadable(path, &error)),
+                }
+            }
+        }
+        let loaded: Vec<_> =
+            files.into_par_iter().map(|(_, file)| (load(&file, &LoadOptions { seed }), file)).collect();
+        for (job, file) in loaded {
+            match job {
+                Ok(job) => jobs.push((file, job)),
+                Err(error) => refused.push(Refused::unreadable(&file, &error)),
+            }
+        }
+
+        tell_apart(&mut jobs);
+        jobs.sort_by_cached_key(|(_, job)| first_seed(seed, &job.name));
+        let checked: Vec<_> = jobs.into_par_iter().map(|(file, job)| subject(&file, job)).collect();
+        let mut subjects = Vec::new();
+        for subject in checked {
+            subject.map_or_else(|job| refused.push(job), |subject| subjects.push(subject));
+        }
+        Ok(Self { subjects, refused })
+    }
+
+    /// A hash of all that the jobs hold.
+    pub fn hash(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for subject in &self.subjects {
+            hasher.update(subject.job.to_json().as_bytes());
+        }
+        hasher.finalize().to_string()
+    }
+}
+
+impl Refused {
+    fn unreadable(file: &Path, error: &LoadError) -> Self {
+        let name = file.file_prefix().unwrap_or(file.as_os_str());
+        Self { job: name.to_string_lossy().into(), reason: error.to_string(), lacks_tool: error.is_missing_tool() }
+    }
+}
+
+fn subject(file: &Path, job: Job) -> Result<Subject, Refused> {
+    let name = job.name.clone();
+    Subject::new(job).map_err(|unfit| Refused {
+        job: name,
+        lacks_tool: matches!(unfit, Unfit::Validator(_)),
+        reason: format!("{}: {unfit}", file.display()),
+    })
+}
+
+/// Names jobs that share a name by their folders and files instead.
+fn tell_apart(jobs: &mut [(PathBuf, Job)]) {
+    let mut uses = BTreeMap::<String, usize>::new();
+    jobs.iter().for_each(|(_, job)| *uses.entry(job.name.clone()).or_default() += 1);
+    let mut taken = BTreeSet::new();
+    for (file, job) in jobs.iter_mut().filter(|(_, job)| uses[&job.name] > 1) {
+        let parts: Vec<_> = file.iter().map(|part| part.to_string_lossy()).collect();
+        let mut tails = (0..parts.len().max(2) - 1).rev().map(|from| parts[from..].join("/"));
+        job.name = tails.find(|name| taken.insert(name.clone())).unwrap_or(file.display().to_string());
+    }
+}
+
+/// Where a job's seeds begin. Jobs get unrelated ones, which JSON's numbers hold exactly.
+pub(crate) fn first_seed(run_seed: u64, job: &str) -> u64 {
+    let hash = blake3::Hasher::new().update(&run_seed.to_le_bytes()).update(job.as_bytes()).finalize();
+    hash.as_bytes()[..5].iter().fold(0, |seed, &byte| seed << 8 | u64::from(byte))
+}

@@ -1,0 +1,100 @@
+//! Exit codes, and which one each error gets.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use isomer_campaigns::CampaignError;
+use isomer_drivers::{PoolError, ResolveError, ThroughError};
+use isomer_harness::SetupError;
+use isomer_job::{LoadError, SaveError};
+use isomer_store::StoreError;
+
+use crate::terminal;
+
+pub const EXIT_CODES: &str = "Exit codes:
+    0  nothing new was found (reproduce: the bug is gone; exec: it ran and its expectations held)
+    1  a new finding (reproduce: the bug is there; exec: it failed)
+    2  wrong arguments or input
+    3  this machine cannot do it
+  130  interrupted, with everything so far saved";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Success = 0,
+    Finding = 1,
+    BadInput = 2,
+    Unable = 3,
+    Interrupted = 130,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+/// Why a command could not do its work.
+#[derive(Debug)]
+pub struct Diagnostic {
+    exit: Exit,
+    message: String,
+    help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn new(exit: Exit, message: impl Display) -> Self {
+        Self { exit, message: message.to_string(), help: None }
+    }
+
+    pub fn with_help(self, help: impl Display) -> Self {
+        Self { help: Some(help.to_string()), ..self }
+    }
+
+    pub fn report(self) -> Exit {
+        terminal::error(&self.message);
+        self.help.inspect(|help| terminal::note("help", help));
+        self.exit
+    }
+}
+
+macro_rules! always {
+    ($exit:ident: $($error:ty),*) => {$(
+        impl From<$error> for Diagnostic {
+            fn from(error: $error) -> Self {
+                Self::new(Exit::$exit, error)
+            }
+        }
+    )*};
+}
+
+always!(Unable: PoolError, ResolveError, SetupError, ThroughError);
+always!(BadInput: SaveError);
+
+impl From<LoadError> for Diagnostic {
+    fn from(error: LoadError) -> Self {
+        Self::new(if error.is_missing_tool() { Exit::Unable } else { Exit::BadInput }, error)
+    }
+}
+
+impl From<StoreError> for Diagnostic {
+    fn from(error: StoreError) -> Self {
+        Self::new(if error.is_lack_of_space() { Exit::Unable } else { Exit::BadInput }, error)
+    }
+}
+
+impl From<CampaignError> for Diagnostic {
+    fn from(error: CampaignError) -> Self {
+        let exit = match error {
+            CampaignError::Store(error) => return error.into(),
+            CampaignError::Interrupted => Exit::Interrupted,
+            CampaignError::NoInput { .. }
+            | CampaignError::NoJobs(_)
+            | CampaignError::AllRefused { lacks_tool: false } => Exit::BadInput,
+            CampaignError::AllRefused { lacks_tool: true }
+            | CampaignError::Workers(_)
+            | CampaignError::Setup(_)
+            | CampaignError::Target(_) => Exit::Unable,
+        };
+        Self::new(exit, error)
+    }
+}

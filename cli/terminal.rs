@@ -1,0 +1,54 @@
+//! Writes for people: data to standard output, and all else to standard error.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use clap::ColorChoice;
+use clap::builder::styling::{AnsiColor, Style};
+
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const PLAIN: Style = Style::new();
+const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+const NOTE: Style = AnsiColor::Cyan.on_default().bold();
+
+pub fn use_color(choice: ColorChoice) {
+    match choice {
+        ColorChoice::Auto => {}
+        ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+    }
+}
+
+/// A line of the command's result.
+pub fn say(style: Style, text: impl Display) {
+    // A reader that has left, as `head` does, is no reason to stop.
+    _ = writeln!(anstream::stdout(), "{style}{}{style:#}", inert(text));
+}
+
+pub fn error(text: impl Display) {
+    labelled(BAD, "error", text);
+}
+
+pub fn warning(text: impl Display) {
+    labelled(DOUBTFUL, "warning", text);
+}
+
+pub fn note(label: &str, text: impl Display) {
+    labelled(NOTE, label, text);
+}
+
+pub fn labelled(style: Style, label: &str, text: impl Display) {
+    _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", inert(text));
+}
+
+/// `count`, and the noun in the number that it calls for.
+pub fn counted(count: impl Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// Text from a file or a driver, with nothing that a terminal would obey.
+fn inert(text: impl Display) -> String {
+    text.to_string().replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
+}

@@ -1,0 +1,98 @@
+//! Says whether the tool, naga or the driver is at fault.
+
+use isomer_drivers::{Culprit, Pool, PoolError, Request, ToolUse};
+use isomer_job::Replacement;
+
+use crate::rig::run_on;
+use crate::vet::outputs;
+use crate::{Failure, FindingKind, Suspect, Trial, differences};
+
+/// Who is at fault, and how that is known.
+type Attribution = (Culprit, &'static str);
+
+impl Trial<'_> {
+    pub(crate) fn attribute(&self, suspect: &Suspect) -> Result<(Culprit, String), PoolError> {
+        let (mut culprit, mut reasons) = (suspect.failure.culprit, Vec::new());
+        if culprit != Culprit::Driver {
+            reasons.push("It failed on a valid shader, before the driver saw it.");
+        }
+        let mut given = vec![suspect.case.replacement()];
+        if culprit == Culprit::Driver && self.rig.settings.through.is_some() {
+            if !suspect.run.tool_output.is_empty() {
+                given.clone_from(&suspect.run.tool_output);
+            }
+            let (blamed, reason) = self.tool_or_driver(suspect, &given)?;
+            culprit = blamed;
+            reasons.push(reason);
+        }
+        if culprit == Culprit::Driver && self.rig.target().reads_through_naga() {
+            let (blamed, reason) = self.naga_or_driver(&given)?;
+            culprit = blamed;
+            reasons.push(reason);
+        }
+        Ok((culprit, reasons.join(" ")))
+    }
+
+    fn tool_or_driver(&self, suspect: &Suspect, given: &[Replacement]) -> Result<Attribution, PoolError> {
+        let direct = self.rig.run(&self.without_tool(&[suspect.case.replacement()]))?;
+        let alone = self.judge(&suspect.case, direct).suspect();
+        if alone.is_some_and(|alone| alone.failure.kind == suspect.failure.kind) {
+            return Ok((Culprit::Driver, "It also fails without the tool."));
+        }
+        // A shader that computes something else, or loops for ever, explains only these.
+        let kind = suspect.failure.kind;
+        let about_meaning = matches!(kind, FindingKind::Mismatch | FindingKind::Hang | FindingKind::DeviceLost);
+        if !about_meaning || self.control.outputs.is_none() {
+            return Ok((Culprit::Driver, "It passes without the tool, but the tool's output is valid SPIR-V."));
+        }
+        Ok(match self.passes_on(self.rig.reference(), given)? {
+            Some(true) => {
+                (Culprit::Driver, "It passes without the tool, but the interpreter finds the tool's output right.")
+            }
+            Some(false) => {
+                (Culprit::Tool, "It passes without the tool, and the tool's output fails on the interpreter too.")
+            }
+            None => (
+                Culprit::Tool,
+                "It passes without the tool. The interpreter could not check the tool's output, \
+                 so the driver may instead be wrong about that.",
+            ),
+        })
+    }
+
+    fn naga_or_driver(&self, given: &[Replacement]) -> Result<Attribution, PoolError> {
+        Ok(match self.passes_on(self.rig.beneath(), given)? {
+            Some(true) => (
+                Culprit::Naga,
+                "The same shader passes on this device through Vulkan alone, so the fault is in \
+                 naga's translation, or in how the driver takes that.",
+            ),
+            Some(false) => {
+                (Culprit::Driver, "The same shader also fails on this device through Vulkan alone, without naga.")
+            }
+            None => (
+                Culprit::Naga,
+                "This device could not run the job through Vulkan alone, so the driver beneath \
+                 naga may be at fault instead.",
+            ),
+        })
+    }
+
+    /// Whether `shaders` do on another target what the originals do there, if it can tell.
+    fn passes_on(&self, pool: Option<&Pool>, shaders: &[Replacement]) -> Result<Option<bool>, PoolError> {
+        let Some(pool) = pool else { return Ok(None) };
+        let original = run_on(pool, &self.without_tool(&[]))?;
+        let Some(expected) = outputs(&original) else {
+            return Ok(None);
+        };
+        let run = run_on(pool, &self.without_tool(shaders))?;
+        Ok(match outputs(&run) {
+            Some(actual) => Some(differences(&self.subject.job, expected, actual).next().is_none()),
+            None => Failure::of(&run).map(|_| false),
+        })
+    }
+
+    fn without_tool<'r>(&'r self, replacements: &'r [Replacement]) -> Request<'r> {
+        Request { replacements, tool: ToolUse::Bypass, ..Request::new(&self.subject.job, self.limits().slow()) }
+    }
+}

@@ -1,0 +1,129 @@
+//! What triage leaves of a suspect: a finding, or a variant kept for isomer's own developers.
+
+use std::fmt;
+use std::sync::Arc;
+
+use isomer_drivers::{Culprit, Device};
+use isomer_fuzzcore::Log;
+use isomer_job::{Job, Outputs, ShaderId};
+use serde::{Deserialize, Serialize};
+
+use crate::{Difference, FindingKind, differences};
+
+/// Names a signature on a target. It is the same in every run.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct FindingId(pub String);
+
+impl FindingId {
+    pub(crate) fn of(target: &str, kind: FindingKind, signature: &str) -> Self {
+        let hash = blake3::hash(format!("{target}\n{kind}\n{signature}").as_bytes());
+        Self(hash.to_hex()[..8].into())
+    }
+}
+
+impl fmt::Display for FindingId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A confirmed disagreement, with one shrunk example.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub description: Description,
+    pub evidence: Evidence,
+}
+
+/// A finding in words and numbers. Bundles store it, so a field added later needs a default.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Description {
+    pub id: FindingId,
+    pub kind: FindingKind,
+    pub signature: String,
+    /// What the target did, in a line.
+    pub symptom: String,
+    pub target: String,
+    pub device: Device,
+    pub through: Option<String>,
+    /// The optimiser passes of `--through spirv-opt`, shrunk.
+    pub passes: Vec<String>,
+    pub timeout_seconds: f64,
+    pub job: String,
+    /// Which of the job's shaders the logs apply to.
+    pub shader: ShaderId,
+    /// The variant's seed. A finding in an original has none.
+    pub seed: Option<u64>,
+    pub culprit: Culprit,
+    /// Why the culprit is blamed, where there is more than a driver to blame.
+    pub attribution: String,
+    /// What is known about the right result.
+    pub verdict: String,
+    pub log_entries: usize,
+    pub full_log_entries: usize,
+    pub shrink_runs: usize,
+    /// Whether no single entry can be removed from the shrunk log.
+    pub minimal: bool,
+    /// What the shrunk variant does on the run's other targets.
+    pub elsewhere: Vec<Elsewhere>,
+}
+
+/// Another target's result for a finding's variant.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Elsewhere {
+    pub target: String,
+    /// `None` if it passes.
+    pub failure: Option<String>,
+}
+
+/// The shaders, logs and outputs of a finding.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub job: Arc<Job>,
+    pub shrunk_log: Log,
+    pub full_log: Log,
+    /// The original with the shrunk log applied.
+    pub variant: Vec<u32>,
+    /// The original with all of the shrunk log but its final entry.
+    pub twin: Option<Vec<u32>>,
+    /// The variant as the `--through` tool left it.
+    pub tool_output: Option<Vec<u32>>,
+    pub expected: Option<Outputs>,
+    pub actual: Option<Outputs>,
+    pub driver_log: String,
+}
+
+impl Evidence {
+    /// The scalars in which the actual outputs are wrong, output by output.
+    pub fn differences(&self) -> impl Iterator<Item = Difference> {
+        let sides = self.expected.as_ref().zip(self.actual.as_ref());
+        sides.into_iter().flat_map(|(expected, actual)| differences(&self.job, expected, actual))
+    }
+}
+
+/// Why a suspect is not blamed on its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rejection {
+    /// `spirv-val` refuses the variant.
+    Invalid,
+    /// The variant does not compute what the original does.
+    Unsound,
+    /// It could not be checked, or the run ended first.
+    Unconfirmed,
+}
+
+impl fmt::Display for Rejection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A suspect that is kept, and blamed on nobody else.
+#[derive(Clone, Debug)]
+pub struct Rejected {
+    pub rejection: Rejection,
+    pub reason: String,
+    pub original: Vec<u32>,
+    pub variant: Vec<u32>,
+    pub log: Log,
+}

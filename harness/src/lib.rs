@@ -1,0 +1,36 @@
+//! One test from seed to finding: generate, run, judge, confirm, shrink, sign.
+//!
+//! A job becomes a [`Subject`], and a target a [`Rig`]. [`vet`] runs the subject's originals on the
+//! rig, which gives the [`Control`] that a [`Trial`] judges each [`Case`] against. A case that fails
+//! goes to [`Trial::triage`].
+
+mod attribution;
+mod compare;
+mod confirm;
+pub mod cpu;
+mod failure;
+mod finding;
+mod known;
+mod limits;
+mod message;
+mod reproduce;
+mod rig;
+mod shrinking;
+mod signature;
+mod subject;
+mod triage;
+mod trial;
+mod verdict;
+mod vet;
+pub mod words;
+
+pub use compare::{Difference, TOLERANCE, differences};
+pub use failure::{Failure, FindingKind, printed};
+pub use finding::{Description, Elsewhere, Evidence, Finding, FindingId, Rejected, Rejection};
+pub use known::Known;
+pub use reproduce::{Reproduction, reproduce};
+pub use rig::{Rig, RigSettings, SetupError};
+pub use subject::{Case, Generator, Subject, Unfit};
+pub use triage::Conclusion;
+pub use trial::{Judgement, Suspect, Trial};
+pub use vet::{Control, Vetted, vet};

@@ -1,0 +1,58 @@
+//! The time limits of a test, scaled to the original's time.
+//!
+//! Short limits keep hangs cheap, and only ever raise a suspicion. The long one alone makes a finding.
+
+use std::time::Duration;
+
+/// No run that ends sooner is called a hang or slow, however short `--timeout` is.
+const SHORTEST_ALARM: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    /// The user's limit for one run.
+    pub timeout: Duration,
+    /// How long the original takes, by the clock.
+    pub original: Duration,
+}
+
+impl Limits {
+    /// For a variant's first run.
+    pub fn screening(self) -> Duration {
+        self.scaled(50, Duration::from_secs(2))
+    }
+
+    /// For the candidates when a hang is shrunk, of which about half run to the limit.
+    pub fn shrinking(self) -> Duration {
+        self.scaled(15, Duration::from_millis(400))
+    }
+
+    /// A run that takes more CPU time than this is slow.
+    pub fn slow(self) -> Duration {
+        self.timeout.max(SHORTEST_ALARM)
+    }
+
+    /// A run that has not ended by now is a hang. On a busy machine the original is slow too.
+    pub fn confirming(self) -> Duration {
+        let scaled = self.timeout.saturating_mul(3).max(self.original * 20);
+        scaled.max(SHORTEST_ALARM)
+    }
+
+    fn scaled(self, factor: u32, least: Duration) -> Duration {
+        (self.original * factor).max(least).min(self.timeout)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hang_is_confirmed_with_a_longer_limit_than_raised_it() {
+        for (timeout, original) in [(1, 1), (100, 30), (10_000, 30), (10_000, 9_000)] {
+            let [timeout, original] = [timeout, original].map(Duration::from_millis);
+            let limits = Limits { timeout, original };
+            assert!(limits.shrinking() <= limits.screening() && limits.screening() <= timeout);
+            assert!(limits.confirming() >= 3 * timeout && limits.confirming() >= 20 * original);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A target set up for tests.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use isomer_drivers::{
+    Environment, Launcher, Pool, PoolError, PoolOptions, Request, ResolveError, Run, Target, TargetSpec, Through,
+    ThroughError, resolve,
+};
+use isomer_fuzzcore::Profile;
+
+use crate::cpu;
+
+/// What every run on a target has in common.
+#[derive(Clone, Debug)]
+pub struct RigSettings {
+    pub launcher: Launcher,
+    pub through: Option<Through>,
+    /// The limit for one run.
+    pub timeout: Duration,
+}
+
+/// A target's pool of children, and the second opinions that say who is at fault.
+pub struct Rig {
+    pub settings: RigSettings,
+    pool: Pool,
+    beneath: OnceLock<Option<Pool>>,
+    reference: OnceLock<Option<Pool>>,
+}
+
+/// This machine lacks a target or a tool.
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error(transparent)]
+    Target(#[from] ResolveError),
+    #[error(transparent)]
+    Tool(#[from] ThroughError),
+}
+
+impl Rig {
+    /// A rig for each target that `specs` name.
+    pub fn for_each(specs: &[TargetSpec], settings: &RigSettings) -> Result<Vec<Self>, SetupError> {
+        if let Some(through) = &settings.through {
+            through.check()?;
+        }
+        let targets = resolve(&settings.launcher, specs, &Environment::new())?;
+        let rig = |target| Self {
+            settings: settings.clone(),
+            pool: pool(&settings.launcher, target, settings.through.clone()),
+            beneath: OnceLock::new(),
+            reference: OnceLock::new(),
+        };
+        Ok(targets.into_iter().map(rig).collect())
+    }
+
+    pub fn target(&self) -> &Target {
+        self.pool.target()
+    }
+
+    /// What the target can take. Targets with one profile share their variants.
+    pub fn profile(&self) -> Profile {
+        match self.target().reads_through_naga() {
+            true => Profile::Wgsl,
+            false => Profile::SpirV,
+        }
+    }
+
+    /// Ends the runs in flight and refuses later ones, with [`PoolError::Cancelled`].
+    pub fn cancel(&self) {
+        let started = [&self.beneath, &self.reference].map(OnceLock::get);
+        let others = started.into_iter().flatten().flatten();
+        others.chain([&self.pool]).for_each(Pool::cancel);
+    }
+
+    pub fn run(&self, request: &Request) -> Result<Run, PoolError> {
+        run_on(&self.pool, request)
+    }
+
+    /// For a wgpu target, the same device through Vulkan alone.
+    pub(crate) fn beneath(&self) -> Option<&Pool> {
+        let open = || self.second_opinion(self.target().beneath()?);
+        self.beneath.get_or_init(open).as_ref()
+    }
+
+    /// The interpreter.
+    pub(crate) fn reference(&self) -> Option<&Pool> {
+        let open = || self.second_opinion(TargetSpec::Reference);
+        self.reference.get_or_init(open).as_ref()
+    }
+
+    fn second_opinion(&self, spec: TargetSpec) -> Option<Pool> {
+        let launcher = &self.settings.launcher;
+        let targets = resolve(launcher, &[spec], &self.target().environment).ok()?;
+        Some(pool(launcher, targets.into_iter().next()?, None))
+    }
+}
+
+fn pool(launcher: &Launcher, target: Target, through: Option<Through>) -> Pool {
+    let options = PoolOptions { through, ..PoolOptions::default() };
+    Pool::new(launcher.clone(), target, options)
+}
+
+pub(crate) fn run_on(pool: &Pool, request: &Request) -> Result<Run, PoolError> {
+    pool.run(request).inspect(|run| cpu::charge(run.cpu.total()))
+}

@@ -1,0 +1,155 @@
+//! Shrinks a suspect's log and optimiser passes while its failure stays the same.
+
+use std::time::Duration;
+
+use isomer_drivers::{Isolation, PoolError};
+use isomer_fuzzcore::{Interest, ShrinkOptions, Variant, shrink};
+
+use crate::subject::complaint;
+use crate::{Case, Failure, FindingKind, Suspect, Trial};
+
+pub(crate) struct Shrunk {
+    pub best: Suspect,
+    /// Whether no single entry or pass can go.
+    pub minimal: bool,
+    pub runs: usize,
+    /// A candidate for each other failure that turned up.
+    pub strays: Vec<Suspect>,
+    /// What ended the search early.
+    pub halt: Option<PoolError>,
+}
+
+impl Shrunk {
+    pub fn untouched(suspect: Suspect) -> Self {
+        Self { minimal: suspect.case.is_unchanged(), best: suspect, runs: 0, strays: Vec::new(), halt: None }
+    }
+}
+
+struct Search<'a> {
+    trial: &'a Trial<'a>,
+    limit: Duration,
+    so_far: Shrunk,
+}
+
+impl Trial<'_> {
+    /// Shrinks a steady suspect. Gives `None` if the result does not fail in a fresh child.
+    pub(crate) fn shrink(&self, suspect: &Suspect) -> Option<Shrunk> {
+        if suspect.case.is_unchanged() {
+            return Some(Shrunk::untouched(suspect.clone()));
+        }
+        let limits = self.limits();
+        // A short limit may lead the search to a shader that is merely slow. Then it starts again.
+        let (search_limits, final_limit) = match suspect.failure.kind {
+            FindingKind::Hang => (vec![limits.shrinking(), limits.slow()], limits.slow()),
+            FindingKind::SlowCompile => (vec![limits.slow()], limits.slow()),
+            _ => (vec![limits.screening().max(suspect.run.wall * 2), limits.confirming()], limits.confirming()),
+        };
+        let mut runs = 0;
+        for limit in search_limits {
+            let mut search = Search { trial: self, limit, so_far: Shrunk::untouched(suspect.clone()) };
+            search.run();
+            let mut shrunk = search.so_far;
+            shrunk.runs += runs;
+            runs = shrunk.runs;
+            if shrunk.halt.is_some() {
+                return Some(shrunk);
+            }
+            match self.attempt(&shrunk.best.case, final_limit, Isolation::Fresh) {
+                Ok(judgement) => match judgement.suspect() {
+                    Some(again) if is_same(&suspect.failure, &again.failure) => {
+                        shrunk.best.run = again.run;
+                    }
+                    _ => continue,
+                },
+                Err(halt) => shrunk.halt = Some(halt),
+            }
+            return Some(shrunk);
+        }
+        None
+    }
+}
+
+/// Under a shorter limit than confirmed it, a slow compile looks like a hang.
+fn is_same(wanted: &Failure, seen: &Failure) -> bool {
+    wanted == seen
+        || wanted.kind == FindingKind::SlowCompile && seen.kind == FindingKind::Hang && seen.culprit == wanted.culprit
+}
+
+impl Search<'_> {
+    fn run(&mut self) {
+        self.shrink_passes();
+        loop {
+            let minimal = self.shrink_log();
+            if !self.shrink_passes() {
+                self.so_far.minimal = minimal && self.so_far.halt.is_none();
+                return;
+            }
+        }
+    }
+
+    /// Says whether no single entry can go.
+    fn shrink_log(&mut self) -> bool {
+        let start = self.so_far.best.case.clone();
+        let case_of = |variant: &Variant| start.with(variant.to_words(), variant.log.clone());
+        let original = self.trial.subject.original(start.shader);
+        let mut test = |variant: &Variant| match case_of(variant) {
+            case if case.words == start.words => Interest::Interesting,
+            case => self.interest(&case),
+        };
+        let Ok(shrunk) = shrink(original, &start.log, &ShrinkOptions::default(), &mut test) else {
+            return false;
+        };
+        self.so_far.best.case = case_of(&shrunk.variant);
+        shrunk.minimal
+    }
+
+    /// Removes halves, then quarters and so on, of the passes. Says whether any went.
+    fn shrink_passes(&mut self) -> bool {
+        let before = self.so_far.best.case.passes.len();
+        let mut chunk = before;
+        while chunk > 0 {
+            let mut at = 0;
+            while at < self.so_far.best.case.passes.len() {
+                let mut case = self.so_far.best.case.clone();
+                case.passes.drain(at..case.passes.len().min(at + chunk));
+                match self.interest(&case) {
+                    Interest::Interesting => {}
+                    Interest::Boring => at += chunk,
+                    Interest::Stop => return false,
+                }
+            }
+            chunk /= 2;
+        }
+        self.so_far.best.case.passes.len() < before
+    }
+
+    /// Runs a candidate, and keeps it as the best if it fails in the wanted way.
+    fn interest(&mut self, case: &Case) -> Interest {
+        let so_far = &mut self.so_far;
+        if so_far.halt.is_some() {
+            return Interest::Stop;
+        }
+        let judgement = match self.trial.attempt(case, self.limit, Isolation::Shared) {
+            Ok(judgement) => judgement,
+            Err(halt) => {
+                so_far.halt = Some(halt);
+                return Interest::Stop;
+            }
+        };
+        so_far.runs += 1;
+        let Some(seen) = judgement.suspect() else {
+            return Interest::Boring;
+        };
+        if !is_same(&so_far.best.failure, &seen.failure) {
+            if !so_far.strays.iter().any(|s| s.failure == seen.failure) {
+                so_far.strays.push(seen);
+            }
+            return Interest::Boring;
+        }
+        if !matches!(complaint(&case.words), Ok(None)) {
+            return Interest::Boring;
+        }
+        (so_far.best.case, so_far.best.run) = (seen.case, seen.run);
+        Interest::Interesting
+    }
+}

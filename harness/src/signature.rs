@@ -1,0 +1,125 @@
+//! Signs a shrunk suspect, so that one bug met many times is one finding.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use isomer_drivers::Culprit;
+use rspirv::spirv::Op;
+use serde::{Deserialize, Serialize};
+
+use crate::words::instructions;
+use crate::{Case, Failure};
+
+/// What makes a shrunk variant fail where its passing twin does not.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Trigger {
+    /// The kind of the log's final entry.
+    pub kind: Option<String>,
+    /// The most telling opcodes that this entry adds.
+    pub opcodes: BTreeSet<String>,
+    /// The final optimiser pass.
+    pub pass: Option<String>,
+}
+
+impl Trigger {
+    pub fn of(case: &Case, twin: Option<&[u32]>) -> Self {
+        Self {
+            kind: case.log.entries().last().map(|entry| entry.name().into()),
+            opcodes: twin.map_or_else(BTreeSet::new, |twin| added_opcodes(twin, &case.words)),
+            pass: case.passes.last().cloned(),
+        }
+    }
+
+    /// Whether both are likely one bug's. A kind may add more instructions in one place than another.
+    pub fn resembles(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.opcodes, &other.opcodes);
+        self.pass == other.pass
+            && !(ours.is_empty() || theirs.is_empty())
+            && (ours.is_subset(theirs) || theirs.is_subset(ours))
+    }
+
+    /// The signature of `failure`, in a shader of `job`, with this trigger.
+    pub fn sign(&self, failure: &Failure, job: &str) -> String {
+        let mut signature = failure.to_string();
+        if failure.identifies_itself() {
+            return signature;
+        }
+        if !self.opcodes.is_empty() {
+            signature += &format!(" with {}", Vec::from_iter(self.opcodes.clone()).join(", "));
+        } else if let Some(kind) = &self.kind {
+            signature += &format!(" with {kind}");
+        } else if self.pass.is_none() && failure.culprit == Culprit::Driver {
+            signature += &format!(" in the original of {job}");
+        }
+        if let Some(pass) = &self.pass {
+            signature += &format!(" after {pass}");
+        }
+        signature
+    }
+}
+
+/// Of the opcodes that `variant` has more of, those that the twin lacks altogether, or else those
+/// that do something, or else all.
+fn added_opcodes(twin: &[u32], variant: &[u32]) -> BTreeSet<String> {
+    let before = count_opcodes(twin);
+    let added: Vec<Op> = count_opcodes(variant)
+        .into_iter()
+        .filter(|(op, count)| before.get(op).is_none_or(|before| count > before))
+        .map(|(op, _)| op)
+        .collect();
+    let choices: [&dyn Fn(&Op) -> bool; 4] = [
+        &|op| !before.contains_key(op) && !is_scaffolding(*op),
+        &|op| !before.contains_key(op),
+        &|op| !is_scaffolding(*op),
+        &|_| true,
+    ];
+    let names = |wanted: &dyn Fn(&Op) -> bool| -> BTreeSet<String> {
+        let chosen = added.iter().filter(|op| wanted(op));
+        chosen.map(|op| format!("Op{op:?}")).collect()
+    };
+    let mut sets = choices.into_iter().map(names);
+    sets.find(|set| !set.is_empty()).unwrap_or_default()
+}
+
+fn count_opcodes(words: &[u32]) -> BTreeMap<Op, usize> {
+    let mut counts = BTreeMap::new();
+    for op in instructions(words).filter_map(|(op, _)| op) {
+        *counts.entry(op).or_default() += 1;
+    }
+    counts
+}
+
+/// Whether an entry adds this opcode only where the shader happens to need it.
+fn is_scaffolding(op: Op) -> bool {
+    let name = format!("{op:?}");
+    matches!(op, Op::Label | Op::Branch | Op::Variable | Op::Undef)
+        || ["Type", "Constant", "Decorate", "Name", "Member", "Line"].iter().any(|family| name.starts_with(family))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn added(twin: &[Op], more: &[Op]) -> Vec<String> {
+        let module = |ops: &[Op]| -> Vec<u32> {
+            let body = ops.iter().map(|&op| 1 << 16 | op as u32);
+            [0; 5].into_iter().chain(body).collect()
+        };
+        Vec::from_iter(added_opcodes(&module(twin), &module(&[twin, more].concat())))
+    }
+
+    #[test]
+    fn an_opcode_new_to_the_shader_outweighs_its_helpers() {
+        let twin = [Op::Label, Op::Load];
+        let more = [Op::TypePointer, Op::Variable, Op::Load, Op::CopyMemory];
+        assert_eq!(added(&twin, &more), ["OpCopyMemory"]);
+    }
+
+    #[test]
+    fn scaffolding_signs_only_when_nothing_else_was_added() {
+        let twin = [Op::Label, Op::Branch, Op::Load];
+        assert_eq!(added(&twin, &[Op::Label, Op::Load]), ["OpLoad"]);
+        assert_eq!(added(&twin, &[Op::Label, Op::Branch]), ["OpBranch", "OpLabel"]);
+        assert!(added(&twin, &[]).is_empty());
+    }
+}

@@ -1,0 +1,128 @@
+//! A job made ready for fuzzing, and its variants.
+
+use std::sync::Arc;
+
+use isomer_fuzzcore::{
+    DecodeError, Donors, FuzzOptions, Kinds, Log, Module, Original, Profile, Seed, Strictness, UniformFact, fuzz,
+    replay,
+};
+use isomer_job::{Job, Replacement, ShaderId, ToolError, Validity};
+
+/// A job whose shaders are valid, with what is known about each.
+pub struct Subject {
+    pub job: Arc<Job>,
+    originals: Vec<(ShaderId, Original)>,
+}
+
+/// Why a job cannot be a subject.
+#[derive(Debug, thiserror::Error)]
+pub enum Unfit {
+    #[error("it has no shader of its own to transform")]
+    NoShader,
+    #[error("shader `{shader}` is not valid SPIR-V for Vulkan: {complaint}")]
+    Invalid { shader: String, complaint: String },
+    #[error("shader `{shader}` cannot be read: {source}")]
+    Unreadable { shader: String, source: DecodeError },
+    #[error(transparent)]
+    Validator(#[from] ToolError),
+}
+
+/// The settings that, with a job, a profile and a seed, decide a variant.
+pub struct Generator {
+    pub donors: Donors,
+    pub kinds: Kinds,
+}
+
+/// One shader of a job with a log applied: what a test runs.
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub shader: ShaderId,
+    /// The seed of the variant that this is, or was shrunk from. An original has none.
+    pub seed: Option<u64>,
+    pub log: Log,
+    pub words: Vec<u32>,
+    /// The optimiser passes of `--through spirv-opt`.
+    pub passes: Vec<String>,
+}
+
+impl Subject {
+    pub fn new(job: Job) -> Result<Self, Unfit> {
+        let originals: Vec<_> =
+            job.subjects().map(|shader| Ok((shader, original(&job, shader)?))).collect::<Result<_, Unfit>>()?;
+        if originals.is_empty() {
+            return Err(Unfit::NoShader);
+        }
+        Ok(Self { job: Arc::new(job), originals })
+    }
+
+    /// The shader that `seed` transforms. Consecutive seeds take the job's shaders in turn.
+    pub fn shader(&self, seed: u64) -> ShaderId {
+        self.originals[(seed % self.originals.len() as u64) as usize].0
+    }
+
+    pub fn variant(&self, generator: &Generator, profile: Profile, seed: u64) -> Case {
+        let shader = self.shader(seed);
+        let options = FuzzOptions { kinds: generator.kinds, profile, ..FuzzOptions::default() };
+        let variant = fuzz(self.original(shader), &generator.donors, &options, Seed(seed));
+        Case { shader, seed: Some(seed), words: variant.to_words(), log: variant.log, passes: Vec::new() }
+    }
+
+    /// The job as it is.
+    pub(crate) fn unchanged(&self) -> Case {
+        let shader = self.shader(0);
+        Case { shader, seed: None, log: Log::default(), words: self.job[shader].words.clone(), passes: Vec::new() }
+    }
+
+    /// `case` with the entries of `log` that apply in place of its own.
+    pub(crate) fn replay(&self, case: &Case, log: &Log, strictness: Strictness) -> Case {
+        let variant = replay(self.original(case.shader), log, strictness).variant;
+        case.with(variant.to_words(), variant.log)
+    }
+
+    pub(crate) fn original(&self, shader: ShaderId) -> &Original {
+        let found = self.originals.iter().find(|(id, _)| *id == shader);
+        &found.expect("a case names one of its subject's shaders").1
+    }
+}
+
+impl Case {
+    pub(crate) fn with(&self, words: Vec<u32>, log: Log) -> Self {
+        Self { shader: self.shader, seed: self.seed, log, words, passes: self.passes.clone() }
+    }
+
+    pub(crate) fn replacement(&self) -> Replacement {
+        Replacement { shader: self.shader, words: self.words.clone() }
+    }
+
+    /// Whether the target gets the job as its author wrote it.
+    pub(crate) fn is_unchanged(&self) -> bool {
+        self.log.is_empty() && self.passes.is_empty()
+    }
+}
+
+fn original(job: &Job, id: ShaderId) -> Result<Original, Unfit> {
+    let (shader, words) = (job[id].name.clone(), &job[id].words);
+    if let Some(complaint) = complaint(words)? {
+        return Err(Unfit::Invalid { shader, complaint });
+    }
+    let module = Module::from_words(words).map_err(|source| Unfit::Unreadable { shader, source })?;
+    let mut original = Original::new(module);
+    for scalar in job.uniform_scalars(id) {
+        // A refused fact only leaves one scalar fewer to hide constants behind.
+        let _ = original.add_uniform_fact(&UniformFact {
+            descriptor_set: scalar.descriptor_set,
+            binding: scalar.binding,
+            indices: scalar.indices,
+            words: scalar.words,
+        });
+    }
+    Ok(original)
+}
+
+/// What `spirv-val` has against a module.
+pub(crate) fn complaint(words: &[u32]) -> Result<Option<String>, ToolError> {
+    Ok(match isomer_job::validate(words)? {
+        Validity::Valid => None,
+        Validity::Invalid(complaint) => Some(complaint),
+    })
+}

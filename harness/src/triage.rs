@@ -1,0 +1,268 @@
+//! Takes a suspect through the steps that make a finding of it, or clear it.
+
+use isomer_drivers::{Isolation, PoolError, Run};
+use isomer_fuzzcore::{Log, Strictness};
+
+use crate::confirm::Confirmation;
+use crate::failure;
+use crate::known::{Recognition, is_sampled};
+use crate::shrinking::Shrunk;
+use crate::signature::Trigger;
+use crate::verdict::Verdict;
+use crate::vet::{UNSTABLE, outputs};
+use crate::{
+    Case, Description, Elsewhere, Evidence, Finding, FindingId, FindingKind, Judgement, Known, Rejected, Rejection,
+    Suspect, Trial,
+};
+
+/// What a suspect turned out to be.
+#[derive(Debug)]
+pub enum Conclusion {
+    /// A shrunk example of a finding, which may be known already, and what it teaches.
+    Found(Box<Finding>, Box<Known>),
+    Duplicate(FindingId),
+    Rejected(Box<Rejected>),
+    /// The job cannot be judged on this target, for this reason.
+    SetAside(String),
+}
+
+/// One suspect's way through triage.
+struct Triage<'a> {
+    trial: &'a Trial<'a>,
+    others: &'a [Trial<'a>],
+    known: &'a mut Vec<Known>,
+    conclusions: &'a mut Vec<Conclusion>,
+    strays: Vec<Suspect>,
+}
+
+impl Trial<'_> {
+    /// Adds to `conclusions` what `suspect` is, and likewise for any other failure that shrinking it
+    /// meets. `others` are the same job on the other targets. `known` grows with each finding.
+    ///
+    /// An error means that the work was cut short. What was learnt until then has been added.
+    pub fn triage(
+        &self,
+        suspect: Suspect,
+        others: &[Trial],
+        known: &mut Vec<Known>,
+        conclusions: &mut Vec<Conclusion>,
+    ) -> Result<(), PoolError> {
+        let mut triage = Triage { trial: self, others, known, conclusions, strays: Vec::new() };
+        triage.conclude(suspect)?;
+        for stray in std::mem::take(&mut triage.strays) {
+            if self.alike(triage.known, &stray).is_empty() {
+                triage.conclude(stray)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`Self::triage`], for the run in which vetting saw the original fail. The job is set aside.
+    pub fn triage_original(&self, run: Run, conclusions: &mut Vec<Conclusion>) -> Result<(), PoolError> {
+        let Some(suspect) = self.judge_original(run).suspect() else {
+            return Ok(());
+        };
+        let reason = format!("the original fails: {}", suspect.failure.summary(&suspect.run));
+        conclusions.push(Conclusion::SetAside(reason));
+        self.triage(suspect, &[], &mut Vec::new(), conclusions)
+    }
+}
+
+impl Triage<'_> {
+    fn conclude(&mut self, suspect: Suspect) -> Result<(), PoolError> {
+        let concluded = self.conclusions.len();
+        let mut fallback = None;
+        let result = self.examine(&suspect, &mut fallback);
+        if self.conclusions.len() == concluded {
+            if let Some(id) = fallback {
+                self.conclusions.push(Conclusion::Duplicate(id));
+            } else if let Err(halt) = &result {
+                let reason = match halt {
+                    PoolError::Cancelled => "the run ended first".into(),
+                    other => other.to_string(),
+                };
+                let reason = format!("{}, not confirmed: {reason}", suspect.failure);
+                self.reject(&suspect.case, Rejection::Unconfirmed, reason);
+            }
+        }
+        result
+    }
+
+    /// Sets `duplicate` as soon as the suspect is recognised.
+    fn examine(&mut self, suspect: &Suspect, duplicate: &mut Option<FindingId>) -> Result<(), PoolError> {
+        let trial = self.trial;
+        if self.upheld(suspect).is_none() {
+            return Ok(());
+        }
+        let remainder = match trial.recognise(self.known, suspect)? {
+            Recognition::Novel(remainder) => *remainder,
+            Recognition::Duplicate(id) => {
+                if !is_sampled(self.known, duplicate.insert(id), suspect.case.seed) {
+                    return Ok(());
+                }
+                suspect.clone()
+            }
+        };
+
+        let mut confirmation = trial.confirm(remainder)?;
+        if let Confirmation::Steady(steady) = confirmation {
+            if steady.failure != suspect.failure && self.upheld(&steady).is_none() {
+                return Ok(());
+            }
+            match trial.shrink(&steady) {
+                Some(shrunk) => return self.found(steady.failure.kind, suspect, shrunk),
+                // It ran to the long limit once, but no shorter log is as slow.
+                None if steady.failure.is_about_time() => {
+                    return self.found(steady.failure.kind, suspect, Shrunk::untouched(steady));
+                }
+                None => confirmation = trial.flaky(steady)?,
+            }
+        }
+        match confirmation {
+            Confirmation::Flaky(flaky) => {
+                return self.found(FindingKind::Flaky, suspect, Shrunk::untouched(flaky));
+            }
+            Confirmation::UnstableOriginal => {
+                self.conclusions.push(Conclusion::SetAside(UNSTABLE.into()));
+            }
+            Confirmation::Cleared => *duplicate = None,
+            Confirmation::Steady(_) => {}
+        }
+        Ok(())
+    }
+
+    /// The verdict against the target. If there is none, the suspect is rejected.
+    fn upheld(&mut self, suspect: &Suspect) -> Option<String> {
+        match self.trial.verdict(suspect) {
+            Verdict::Upheld(verdict) => Some(verdict),
+            Verdict::Rejected(rejection, reason) => {
+                self.reject(&suspect.case, rejection, reason);
+                None
+            }
+        }
+    }
+
+    fn reject(&mut self, case: &Case, rejection: Rejection, reason: String) {
+        self.conclusions.push(Conclusion::Rejected(Box::new(Rejected {
+            rejection,
+            reason,
+            original: self.trial.subject.job[case.shader].words.clone(),
+            variant: case.words.clone(),
+            log: case.log.clone(),
+        })));
+    }
+
+    fn found(&mut self, kind: FindingKind, first: &Suspect, mut shrunk: Shrunk) -> Result<(), PoolError> {
+        self.strays.append(&mut shrunk.strays);
+        let (trial, best) = (self.trial, &shrunk.best);
+        let Some(verdict) = self.upheld(best) else {
+            return shrunk.halt.map_or(Ok(()), Err);
+        };
+        let twin = shrunk.minimal.then(|| self.twin(&best.case)).flatten();
+        let known = self.sign(kind, &shrunk, twin.as_deref());
+        if kind == FindingKind::Flaky && self.known.iter().any(|other| other.id == known.id) {
+            self.conclusions.push(Conclusion::Duplicate(known.id));
+            return Ok(());
+        }
+
+        let mut halt = shrunk.halt;
+        let opinions = match (kind, &halt) {
+            (FindingKind::Flaky, _) | (_, Some(_)) => Ok(None),
+            _ => trial.attribute(best).and_then(|a| Ok(Some((a, self.elsewhere(&best.case)?)))),
+        };
+        let opinions = opinions.unwrap_or_else(|error| {
+            halt = Some(error);
+            None
+        });
+        let ((culprit, attribution), elsewhere) =
+            opinions.unwrap_or(((best.failure.culprit, String::new()), Vec::new()));
+
+        let (target, settings) = (trial.rig.target(), &trial.rig.settings);
+        let description = Description {
+            id: known.id.clone(),
+            kind,
+            signature: known.signature.clone(),
+            symptom: best.failure.summary(&best.run),
+            target: target.name.clone(),
+            device: target.device.clone(),
+            through: settings.through.as_ref().map(ToString::to_string),
+            passes: best.case.passes.clone(),
+            timeout_seconds: settings.timeout.as_secs_f64(),
+            job: trial.subject.job.name.clone(),
+            shader: best.case.shader,
+            seed: best.case.seed,
+            culprit,
+            attribution,
+            verdict,
+            log_entries: best.case.log.len(),
+            full_log_entries: first.case.log.len(),
+            shrink_runs: shrunk.runs,
+            minimal: shrunk.minimal,
+            elsewhere,
+        };
+        let evidence = Evidence {
+            job: trial.subject.job.clone(),
+            shrunk_log: best.case.log.clone(),
+            full_log: first.case.log.clone(),
+            variant: best.case.words.clone(),
+            twin,
+            tool_output: best.tool_output().map(Vec::from),
+            expected: trial.control.outputs.clone(),
+            actual: outputs(&best.run).cloned(),
+            driver_log: failure::printed(&best.run).into(),
+        };
+        self.known.push(known.clone());
+        let finding = Finding { description, evidence };
+        self.conclusions.push(Conclusion::Found(Box::new(finding), Box::new(known)));
+        halt.map_or(Ok(()), Err)
+    }
+
+    fn twin(&self, case: &Case) -> Option<Vec<u32>> {
+        let (_, rest) = case.log.entries().split_last()?;
+        let log: Log = rest.iter().cloned().collect();
+        Some(self.trial.subject.replay(case, &log, Strictness::Faithful).words)
+    }
+
+    fn sign(&self, kind: FindingKind, shrunk: &Shrunk, twin: Option<&[u32]>) -> Known {
+        let (Suspect { case, failure, .. }, job) = (&shrunk.best, &self.trial.subject.job.name);
+        let alike = self.trial.alike(self.known, &shrunk.best);
+        // The final entry of a log that is not minimal says nothing about the bug.
+        let trigger = match shrunk.minimal {
+            true => Trigger::of(case, twin),
+            false => Trigger::default(),
+        };
+        let signature = match kind {
+            FindingKind::Flaky if failure.identifies_itself() => format!("sometimes {failure}"),
+            FindingKind::Flaky => format!("sometimes {failure} in variants of {job}"),
+            _ if !shrunk.minimal && !failure.identifies_itself() => {
+                format!("{failure}, not fully shrunk")
+            }
+            _ => match alike.iter().find(|known| known.trigger.resembles(&trigger)) {
+                Some(known) => known.signature.clone(),
+                None => trigger.sign(failure, job),
+            },
+        };
+        let target = self.trial.rig.target().name.clone();
+        Known {
+            id: FindingId::of(&target, kind, &signature),
+            target,
+            kind,
+            failure: failure.to_string(),
+            signature,
+            trigger,
+        }
+    }
+
+    fn elsewhere(&self, case: &Case) -> Result<Vec<Elsewhere>, PoolError> {
+        let mut results = Vec::new();
+        for other in self.others {
+            let failure = match other.attempt(case, other.limits().slow(), Isolation::Shared)? {
+                Judgement::Unsupported(_) => continue,
+                judgement => judgement.suspect().map(|suspect| suspect.failure.to_string()),
+            };
+            let target = other.rig.target().name.clone();
+            results.push(Elsewhere { target, failure });
+        }
+        Ok(results)
+    }
+}
