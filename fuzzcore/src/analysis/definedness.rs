@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 
-use super::Type;
 use crate::facts::Facts;
 use crate::ir::spirv::GlslStd450Op as Glsl;
 use crate::ir::{Decoration, Id, Inst, Module, Op, OpClass, StorageClass};
@@ -61,6 +60,11 @@ impl Module {
     /// only ever given defined values.
     pub(crate) fn is_defined(&self, facts: &Facts, id: Id) -> bool {
         Proof { module: self, facts, visited: SmallVec::new() }.value(id)
+    }
+
+    /// [`Module::is_defined`] for the value that a load through `pointer` would give before `point`.
+    pub(crate) fn holds_defined_value(&self, facts: &Facts, pointer: Id, point: Inst) -> bool {
+        Proof { module: self, facts, visited: SmallVec::new() }.load(pointer, point)
     }
 
     /// Whether `id` is a relevant scalar or vector constant, and `holds` for the bits of each lane.
@@ -144,7 +148,7 @@ impl Proof<'_> {
         }
         self.once(id, |proof| match module.op(def) {
             Op::Phi => module.phi_pairs(def).all(|(value, _)| proof.value(value)),
-            Op::Load => proof.load(def),
+            Op::Load => proof.load(module.operand(def, 0), def),
             Op::ExtInst => {
                 module.is_total(facts, def) && module.id_operands(def).skip(1).all(|(_, id)| proof.value(id))
             }
@@ -162,9 +166,8 @@ impl Proof<'_> {
         }
     }
 
-    fn load(&mut self, load: Inst) -> bool {
+    fn load(&mut self, pointer: Id, load: Inst) -> bool {
         let (module, facts) = (self.module, self.facts);
-        let pointer = module.operand(load, 0);
         let Some(root) = module.root_of(pointer).filter(|_| module.is_in_bounds(facts, pointer)) else {
             return false;
         };
@@ -176,7 +179,7 @@ impl Proof<'_> {
         }
         if module.op(root) != Op::Variable
             || !module.is_invocation_private(pointer)
-            || matches!(module.shape_of(module.result(load)), Type::Pointer(_))
+            || module.summary(module.pointee(pointer)).has_pointer()
         {
             return false;
         }

@@ -19,6 +19,11 @@ impl Module {
         successors(self.def(pointer), base).take(MAX_DERIVATIONS)
     }
 
+    /// The type that the value `pointer` points to, or `Id::NONE`.
+    pub(crate) fn pointee(&self, pointer: Id) -> Id {
+        self.pointer(self.type_of(pointer)).map_or(Id::NONE, |pointer| pointer.pointee)
+    }
+
     /// The variable or parameter that a pointer points into.
     pub(crate) fn root_of(&self, pointer: Id) -> Option<Inst> {
         self.derivation(pointer).last().filter(|&def| matches!(self.op(def), Op::Variable | Op::FunctionParameter))
@@ -66,9 +71,15 @@ impl Module {
 
     /// Whether the object behind a pointer may be `Volatile` or `Coherent`, so that each access counts.
     pub(crate) fn is_volatile_or_coherent(&self, pointer: Id) -> bool {
-        let is_marked =
-            |id| self.has_decoration(id, Decoration::Volatile) || self.has_decoration(id, Decoration::Coherent);
-        self.root_of(pointer).is_none_or(|root| is_marked(self.result(root)) || is_marked(self.block_type(root)))
+        let is_marked = |decoration| self.points_into_decorated(pointer, decoration);
+        self.root_of(pointer).is_none() || is_marked(Decoration::Volatile) || is_marked(Decoration::Coherent)
+    }
+
+    /// Whether the variable that a pointer points into, or any member of its block, has this decoration.
+    pub(crate) fn points_into_decorated(&self, pointer: Id, decoration: Decoration) -> bool {
+        self.root_of(pointer).is_some_and(|root| {
+            self.has_decoration(self.result(root), decoration) || self.has_decoration(self.block_type(root), decoration)
+        })
     }
 
     /// The pointee type of a variable, inside any arrays of descriptors.

@@ -2,6 +2,7 @@
 // Built-in blocks, laid-out types, and pointers into physical storage.
 #extension GL_EXT_buffer_reference : require
 struct Bone { mat4 pose; float weights[2]; };
+layout(buffer_reference) buffer Chain;
 layout(buffer_reference) buffer Chain { Chain next; vec4 offset; };
 layout(binding = 0) uniform Skeleton { int count; float scale; Bone bones[2]; Chain chain; };
 layout(location = 0) in vec4 position;
