@@ -4,7 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::{fs, io, thread};
 
-use super::{Api, Device, DeviceKind, Driver, Environment, Filter, Target, TargetSpec, WgpuBackend, manifests};
+use super::{
+    Api, Device, DeviceKind, Driver, Environment, Filter, RADV_CHIP, Target, TargetSpec, WgpuBackend, manifests,
+};
 use crate::child::{Child, Launcher};
 
 const INSTALL_VULKAN: &str = "install one, such as Mesa's, and the Vulkan loader (on Debian and \
@@ -172,16 +174,14 @@ impl Machine<'_> {
         let manifests = manifests::installed(self.environment);
         for manifest in manifests.into_iter().filter(names_radv) {
             let driver = Driver { radv_chip: Some(chip.to_owned()), ..driver(Api::Vulkan, Some(manifest)) };
-            match self.probe(&driver) {
-                Ok(targets) => {
-                    let spec = TargetSpec::Radv(chip.to_owned());
-                    let first = targets.into_iter().take(1);
-                    return Ok(first.map(|target| named(target, &spec)).collect());
-                }
-                Err(cause) => {
-                    let chip = chip.to_owned();
-                    error = ResolveError::NoSuchChip { chip, cause };
-                }
+            // A RADV that ignores the request would offer this machine's own GPU under the wrong name.
+            let is_chip = |target: &Target| target.device.name.to_lowercase().contains(chip);
+            let found = self.probe(&driver).and_then(|targets| {
+                targets.into_iter().find(is_chip).ok_or_else(|| format!("this RADV ignores {RADV_CHIP}"))
+            });
+            match found {
+                Ok(target) => return Ok(vec![named(target, &TargetSpec::Radv(chip.to_owned()))]),
+                Err(cause) => error = ResolveError::NoSuchChip { chip: chip.to_owned(), cause },
             }
         }
         Err(error)

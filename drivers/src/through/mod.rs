@@ -89,7 +89,8 @@ impl Through {
     fn command(&self, files: &Files, passes: &[String]) -> Result<Command, String> {
         let mut command = Command::new(&self.words[0]);
         if self.takes_passes() {
-            command.args(passes::arguments(passes)?);
+            // Its own check knows nothing of the device's features, and suspects get ours anyway.
+            command.arg("--skip-validation").args(passes::arguments(passes)?);
             command.arg(files.input).arg("-o").arg(files.output);
         } else {
             command.args(self.words[1..].iter().map(|word| files.fill(word)));

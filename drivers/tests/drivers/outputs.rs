@@ -86,7 +86,9 @@ fn a_feature_that_only_the_module_names_is_enabled() {
 
 #[test]
 fn radv_compiles_without_a_gpu() {
-    for pool in ["radv:navi21", "radv:polaris10"].into_iter().filter_map(pool) {
+    for pool in
+        ["radv:tahiti", "radv:polaris10", "radv:vega10", "radv:navi21", "radv:gfx1100"].into_iter().filter_map(pool)
+    {
         assert!(pool.target().is_compile_only());
         for name in ["bitonic_sort", "texture_convolution", "truchet_cutout"] {
             assert_eq!(run(&pool, &corpus_job(name)).outcome, Outcome::Compiled);
