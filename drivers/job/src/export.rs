@@ -40,7 +40,13 @@ impl Job {
     /// bytes of the last buffer, or of the last image if there is no buffer.
     pub fn save_output(&self, outputs: &Outputs, path: &Path) -> Result<(), SaveError> {
         let is_image = |id: OutputId| self[self[id].resource].image().is_some();
-        let (images, buffers): (Vec<_>, Vec<_>) = outputs.iter().partition(|&(id, _)| is_image(id));
+        // A script also reads the constant buffers that it compares its results with.
+        let written = self.written_resources();
+        let mut outputs: Vec<_> = outputs.iter().collect();
+        if outputs.iter().any(|&(id, _)| written.contains(&self[id].resource)) {
+            outputs.retain(|&(id, _)| written.contains(&self[id].resource));
+        }
+        let (images, buffers): (Vec<_>, Vec<_>) = outputs.into_iter().partition(|&(id, _)| is_image(id));
         let path = path.to_owned();
         match path.extension().map(|extension| extension.to_ascii_lowercase()) {
             Some(extension) if extension == "png" => {

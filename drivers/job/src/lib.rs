@@ -3,6 +3,7 @@
 //! [`load`] lowers every kind of job file to one [`Job`]. A target runs a [`JobView`] of it and
 //! gives an [`Outcome`].
 
+mod amber;
 mod check;
 mod export;
 pub mod limits;

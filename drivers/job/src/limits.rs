@@ -29,6 +29,7 @@ pub const IMAGE_EXTENT: Limit = Limit { what: "texels along an image's side", ma
 pub const COMMANDS: Limit = Limit { what: "commands in a job", max: 100_000 };
 pub const PIPELINES: Limit = Limit { what: "pipelines in a job", max: 4096 };
 pub const DESCRIPTORS: Limit = Limit { what: "descriptors in a pipeline", max: 4096 };
+pub const SPECIALIZATIONS: Limit = Limit { what: "specialised constants in a stage", max: 4096 };
 pub const DESCRIPTOR_SETS: Limit = Limit { what: "descriptor sets", max: 32 };
 pub const LOCATIONS: Limit = Limit { what: "input or output locations", max: 128 };
 pub const PUSH_CONSTANT_BYTES: Limit = Limit { what: "bytes of push constants", max: 4096 };

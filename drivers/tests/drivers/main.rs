@@ -1,5 +1,6 @@
 //! Tests on real drivers: lavapipe, SwiftShader, RADV's compiler and Mesa's OpenGL.
 
+mod amber;
 mod outputs;
 mod supervision;
 mod targets;

@@ -39,7 +39,7 @@ fn complaints(spelling: &str, work: impl FnOnce(&Pool)) -> Option<Vec<String>> {
     Some(log.lines().filter(is_complaint).map(String::from).collect())
 }
 
-fn assert_clean(spelling: &str, work: impl FnOnce(&Pool)) {
+pub fn assert_clean(spelling: &str, work: impl FnOnce(&Pool)) {
     let complaints = complaints(spelling, work).unwrap_or_default();
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }

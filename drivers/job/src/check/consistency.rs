@@ -88,7 +88,7 @@ impl Job {
         self.expectations.iter().try_for_each(|expectation| self.check_expectation(expectation))
     }
 
-    fn transferable(&self, id: ResourceId) -> Checked<&Resource> {
+    pub(crate) fn transferable(&self, id: ResourceId) -> Checked<&Resource> {
         let resource = item(&self.resources, id.0, "resource")?;
         let samples = resource.image().map_or(1, |image| image.samples);
         ensure!(samples == 1, "`{}` is multisampled, so it cannot be copied or read back", resource.name);
@@ -107,7 +107,7 @@ impl Job {
         image.ok_or_else(|| Inconsistency::Broken(format!("`{}` has no mip level {}", resource.name, view.level)))
     }
 
-    fn check_pipeline(&self, pipeline: &Pipeline) -> Checked {
+    pub(crate) fn check_pipeline(&self, pipeline: &Pipeline) -> Checked {
         let name = &pipeline.name;
         let mut stages: Vec<Stage> = pipeline.stages.iter().map(|stage| stage.stage).collect();
         stages.sort_unstable();
@@ -197,7 +197,7 @@ impl Job {
         Ok(())
     }
 
-    fn check_command(&self, command: &Command) -> Checked {
+    pub(crate) fn check_command(&self, command: &Command) -> Checked {
         if let Some(id) = command.pipeline() {
             let pipeline = item(&self.pipelines, id.0, "pipeline")?;
             let draws = matches!(command, Command::Draw(_));

@@ -117,6 +117,14 @@ impl Format {
         Some(Self(index as u8 + 1))
     }
 
+    /// The format that holds just these channels of this one, in the same places.
+    pub fn with_channels(self, channels: &[Channel]) -> Option<Self> {
+        if channels == self.channels() {
+            return Some(self);
+        }
+        Some(Self(DESCRIPTIONS.iter().position(|d| d.channels == channels)? as u8 + 1))
+    }
+
     fn description(self) -> &'static Description {
         &DESCRIPTIONS[usize::from(self.0) - 1]
     }
@@ -142,6 +150,11 @@ impl Format {
 
     pub fn channel(self, name: ChannelName) -> Option<&'static Channel> {
         self.channels().iter().find(|channel| channel.name == name)
+    }
+
+    /// Whether its channels are bit fields of one integer.
+    pub fn is_packed(self) -> bool {
+        self.name().contains("_PACK")
     }
 
     pub fn has_depth(self) -> bool {

@@ -41,6 +41,20 @@ impl Layout {
         })
     }
 
+    /// Makes one field of any that overlap or continue each other, and drops empty ones.
+    pub(crate) fn join_fields(&mut self) {
+        self.fields.retain(|field| field.count > 0);
+        let series = |field: &Field| (field.format.vulkan(), field.stride, field.offset % field.stride);
+        self.fields.sort_by_key(|field| (series(field), field.offset));
+        self.fields.dedup_by(|next, run| {
+            let joins = series(next) == series(run) && next.offset <= run.offset + run.count * run.stride;
+            if joins {
+                run.count = run.count.max((next.offset - run.offset) / run.stride + next.count);
+            }
+            joins
+        });
+    }
+
     /// Every scalar, field by field.
     pub fn components(&self) -> impl Iterator<Item = Component> {
         self.fields.iter().flat_map(|field| field.components())

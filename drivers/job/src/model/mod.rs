@@ -219,6 +219,13 @@ pub struct Draw {
     pub instance_count: u32,
 }
 
+impl Draw {
+    /// One instance of the first `count` vertices.
+    pub fn once(pipeline: PipelineId, count: u32) -> Self {
+        Self { pipeline, indices: None, first: 0, count, first_instance: 0, instance_count: 1 }
+    }
+}
+
 /// As `VkClearValue`. Colours are in RGBA order whatever the format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ClearValue {

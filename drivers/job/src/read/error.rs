@@ -64,7 +64,7 @@ impl From<&str> for Cause {
 }
 
 impl LoadError {
-    pub(super) fn new(path: &Path, cause: impl Into<Cause>) -> Self {
+    pub(crate) fn new(path: &Path, cause: impl Into<Cause>) -> Self {
         Self { path: path.to_owned(), location: None, cause: Box::new(cause.into()) }
     }
 

@@ -81,13 +81,6 @@ pub fn draw_full_screen(
     }
     pipeline.graphics = Some(graphics);
     let pipeline = job.add_pipeline(pipeline);
-    job.commands.push(Command::Draw(Draw {
-        pipeline,
-        indices: None,
-        first: 0,
-        count,
-        first_instance: 0,
-        instance_count: 1,
-    }));
+    job.commands.push(Command::Draw(Draw::once(pipeline, count)));
     Ok(())
 }

@@ -14,10 +14,13 @@ mod supplied;
 use std::path::Path;
 
 pub use discover::discover;
-use error::Text;
+pub(crate) use error::Text;
 pub use error::{Cause, LoadError, Location};
 pub use files::{Disk, Files, MemoryFiles};
+pub(crate) use geometry::Rectangle;
 use names::{Kind, Name};
+pub(crate) use shader::Excerpt;
+pub(crate) use supplied::passthrough;
 
 use crate::Job;
 
@@ -41,7 +44,7 @@ pub fn load_from(files: &dyn Files, path: &Path, options: &LoadOptions) -> Resul
         return Err(LoadError::new(path, expected));
     };
     match name.kind {
-        Kind::Amber => Err(LoadError::new(path, "this release does not read AmberScript")),
+        Kind::Amber => crate::amber::read(files, &files.text(path)?, name.job_name()),
         Kind::Json => graphicsfuzz::read(files, &name, name.shaders(files)),
         Kind::Shader(_, stage) => {
             match name.sibling(files, "json") {
@@ -68,7 +71,7 @@ pub fn read_module(path: &Path) -> Result<Vec<u32>, LoadError> {
 }
 
 /// The last step of every reader.
-fn checked(mut job: Job) -> Result<Job, Cause> {
+pub(crate) fn checked(mut job: Job) -> Result<Job, Cause> {
     job.check_consistency()?;
     job.check_bindings(&[])?;
     fill::bind_unused(&mut job)?;

@@ -20,10 +20,14 @@ pub struct Reflected {
 
 pub fn read(files: &dyn Files, path: &Path) -> Result<Reflected, LoadError> {
     let (bytes, origin) = match Name::new(path).map(|name| name.kind) {
-        Some(Kind::Shader(Language::Assembly, _)) => (assemble(&files.text(path)?)?, Origin::Spirv),
+        Some(Kind::Shader(Language::Assembly, _)) => {
+            let file = files.text(path)?;
+            (Excerpt::whole(&file).assemble(stated_environment(&file)?)?, Origin::Spirv)
+        }
         Some(Kind::Shader(Language::Glsl, Some(stage))) => {
             let file = files.text(path)?;
-            (compile_glsl(&file, stage)?, Origin::Source(file.text))
+            let options = ["--auto-map-bindings", "--auto-map-locations"];
+            (Excerpt::whole(&file).compile_glsl(stage, None, &options)?, Origin::Source(file.text))
         }
         _ => (files.bytes(path)?, Origin::Spirv),
     };
@@ -33,29 +37,53 @@ pub fn read(files: &dyn Files, path: &Path) -> Result<Reflected, LoadError> {
     Ok(Reflected { shader: Shader { name, words, origin }, module })
 }
 
-/// Assembles for the version in the header comment that `spirv-dis` writes.
-fn assemble(file: &Text) -> Result<Vec<u8>, LoadError> {
+/// The version in the header comment that `spirv-dis` writes.
+fn stated_environment(file: &Text) -> Result<Environment, LoadError> {
     let stated = file.text.lines().find_map(|line| line.trim().strip_prefix("; Version: 1.")?.parse().ok());
-    let environment = Environment::spirv(stated.unwrap_or(DEFAULT_ASSEMBLY_VERSION))
-        .ok_or_else(|| file.error("the version in the header comment is not one of 1.0 to 1.6"))?;
-    let verdict = tools::assemble(&file.text, environment).map_err(|error| file.error(error))?;
-    verdict.map_err(|rejection| file.rejected(0, rejection))
+    Environment::spirv(stated.unwrap_or(DEFAULT_ASSEMBLY_VERSION))
+        .ok_or_else(|| file.error("the version in the header comment is not one of 1.0 to 1.6"))
 }
 
-/// Compiles for the oldest version of SPIR-V that has what the shader uses.
-fn compile_glsl(file: &Text, stage: Stage) -> Result<Vec<u8>, LoadError> {
-    let mut options: Vec<OsString> = vec!["--auto-map-bindings".into(), "--auto-map-locations".into()];
-    if let Ok(path) = std::path::absolute(&file.path) {
-        options.extend(path.parent().map(|folder| [OsString::from("-I"), folder.into()].into_iter().collect()));
+/// A shader's text, and its place in the file that errors should point to.
+#[derive(Clone, Copy)]
+pub struct Excerpt<'a> {
+    pub file: &'a Text,
+    pub lines_before: usize,
+    pub text: &'a str,
+}
+
+impl<'a> Excerpt<'a> {
+    pub fn whole(file: &'a Text) -> Self {
+        Self { file, lines_before: 0, text: &file.text }
     }
-    let mut environments = [0, 3, 4, 6].into_iter().filter_map(Environment::spirv).peekable();
-    loop {
-        let environment = environments.next().unwrap_or_default();
+
+    pub fn assemble(self, environment: Environment) -> Result<Vec<u8>, LoadError> {
+        let verdict = tools::assemble(self.text, environment).map_err(|error| self.file.error(error))?;
+        verdict.map_err(|rejection| self.file.rejected(self.lines_before, rejection))
+    }
+
+    /// With no environment, compiles for the oldest version of SPIR-V that has what the shader uses.
+    pub fn compile_glsl(
+        self,
+        stage: Stage,
+        environment: Option<Environment>,
+        options: &[&str],
+    ) -> Result<Vec<u8>, LoadError> {
+        let Self { file, lines_before, text } = self;
+        let mut options: Vec<OsString> = options.iter().map(OsString::from).collect();
+        if let Ok(path) = std::path::absolute(&file.path) {
+            options.extend(path.parent().map(|folder| [OsString::from("-I"), folder.into()].into_iter().collect()));
+        }
+        let mut newer = [3, 4, 6].into_iter().filter_map(Environment::spirv).filter(|_| environment.is_none());
+        let mut tried = environment.unwrap_or_default();
         let needs_newer = |rejection: &Rejection| rejection.complaints.iter().any(|(_, text)| text.contains("SPIR-V"));
-        match tools::compile_glsl(&file.text, stage, environment, &options).map_err(|error| file.error(error))? {
-            Ok(bytes) => return Ok(bytes),
-            Err(rejection) if needs_newer(&rejection) && environments.peek().is_some() => {}
-            Err(rejection) => return Err(file.rejected(0, rejection)),
+        loop {
+            match (tools::compile_glsl(text, stage, tried, &options).map_err(|error| file.error(error))?, newer.next())
+            {
+                (Ok(bytes), _) => return Ok(bytes),
+                (Err(rejection), Some(next)) if needs_newer(&rejection) => tried = next,
+                (Err(rejection), _) => return Err(file.rejected(lines_before, rejection)),
+            }
         }
     }
 }

@@ -19,6 +19,18 @@ impl Environment {
         let vulkan = *[0, 1, 1, 1, 1, 2, 3].get(usize::from(minor))?;
         Some(Self { vulkan, spirv: minor })
     }
+
+    /// By a name of the Khronos tools, such as `spv1.3` or `vulkan1.1`.
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "vulkan1.0" => Self::spirv(0),
+            "vulkan1.1" => Self::spirv(3),
+            "vulkan1.1spv1.4" => Self::spirv(4),
+            "vulkan1.2" => Self::spirv(5),
+            "vulkan1.3" | "vulkan1.4" => Self::spirv(6),
+            _ => Self::spirv(name.strip_prefix("spv1.")?.parse().ok()?),
+        }
+    }
 }
 
 /// Why a tool refused some text.
