@@ -3,10 +3,11 @@
 use std::fmt;
 
 use isomer_job::{Channel, Component, Job, OutputId, Value};
+use serde::{Deserialize, Serialize};
 
 use crate::memory::{Memory, Stored};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bounds(Vec<Memory>);
 
 /// The legal values of one scalar.

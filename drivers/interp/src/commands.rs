@@ -45,7 +45,7 @@ pub fn execute(
         done.map_err(|fault| fault.explain(view))?;
     }
     *hindsight = world.hindsight;
-    Ok(Interpreted { outputs, cost: world.cost, uses_subgroups: world.uses_subgroups })
+    Ok(Interpreted { outputs, cost: world.cost, uses_subgroups: world.uses_subgroups, may_stray: world.may_stray })
 }
 
 fn check_defined(output: &Output, memory: &Memory) -> Fallible {

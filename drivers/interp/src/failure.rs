@@ -3,10 +3,11 @@
 use std::fmt;
 
 use isomer_job::{JobView, ShaderId};
+use serde::{Deserialize, Serialize};
 
-use crate::module;
+use crate::{Cost, module};
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Failure {
     #[error("the interpreter does not model {0}")]
     Unsupported(String),
@@ -14,11 +15,12 @@ pub enum Failure {
     Invalid(String),
     #[error("undefined behaviour: {0}")]
     Undefined(Box<UndefinedBehaviour>),
-    #[error("the job did not end within {steps} steps of the interpreter")]
-    TooLong { steps: u64 },
+    /// `in_one_wave` tells a loop that seems endless from a job that is merely large.
+    #[error("it does not end within {} steps of the interpreter", .cost.steps)]
+    TooLong { cost: Cost, in_one_wave: bool },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UndefinedBehaviour {
     pub hazard: Hazard,
     /// The instruction that made the undefined value, or did the undefined thing.
@@ -27,7 +29,7 @@ pub struct UndefinedBehaviour {
 }
 
 /// A sort of undefined behaviour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Hazard {
     Uninitialised,
     Undef,
@@ -47,7 +49,7 @@ pub enum Hazard {
 }
 
 /// Where undefined behaviour comes to matter.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sink<At> {
     /// The output, or the shader's built-in output, of this name.
     Output(String),
@@ -58,7 +60,7 @@ pub enum Sink<At> {
 }
 
 /// An instruction of one of the job's shaders.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Site {
     pub shader: ShaderId,
     /// Counted in words from the start of the module.
@@ -171,8 +173,13 @@ impl Fault {
             let shader = ShaderId(at.shader.into());
             module::describe(job.words(shader), shader, at.offset)
         };
+        let hazard = Hazard::DESCRIPTIONS[(cause >> 48) as usize].0;
+        let mut features = job.job.requirements.features.iter();
+        if hazard == Hazard::OutOfBounds && features.any(|feature| feature.contains("robust")) {
+            return Failure::Unsupported("robust access".into());
+        }
         Failure::Undefined(Box::new(UndefinedBehaviour {
-            hazard: Hazard::DESCRIPTIONS[(cause >> 48) as usize].0,
+            hazard,
             site: site(At { shader: (cause >> 32) as u16, offset: cause as u32 }),
             sink: sink.map(|sink| match sink {
                 Sink::Output(name) => Sink::Output(name),

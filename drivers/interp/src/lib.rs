@@ -22,7 +22,11 @@ mod value;
 mod wave;
 mod world;
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use isomer_job::{JobView, Outputs};
+use serde::{Deserialize, Serialize};
 
 pub use bounds::{Allowed, Bounds, Census};
 pub use failure::{Failure, Hazard, Sink, Site, UndefinedBehaviour};
@@ -34,34 +38,47 @@ use world::Mode;
 pub struct Options {
     /// A power of two up to 64. A stage that requires a size gets that one.
     pub subgroup_size: u32,
-    /// The most [`Cost::steps`] for the whole job. One wave may take a sixteenth of them.
+    /// The most [`Cost::steps`] for the whole job.
     pub step_limit: u64,
-    /// Shade only these pixels, as `[x, y]`, in draws whose only effect is on an output image. The
-    /// other pixels are then unstable in [`bound`], and zero in [`run`].
+    /// The most for one wave. A wave that takes more has most likely met an endless loop.
+    pub wave_step_limit: u64,
+    /// Shade only the 4 by 4 blocks that hold these pixels, given as `[x, y]`, in draws whose only effect is on an
+    /// output image. The other pixels are then unstable in [`bound`], and unwritten in [`run`].
     pub pixels: Option<Vec<[u32; 2]>>,
+    /// Once this is set, the job ends as if it were too long.
+    pub interrupt: Arc<AtomicBool>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { subgroup_size: 32, step_limit: 1 << 27, pixels: None }
+        Self {
+            subgroup_size: 32,
+            step_limit: 1 << 27,
+            wave_step_limit: 1 << 23,
+            pixels: None,
+            interrupt: Arc::default(),
+        }
     }
 }
 
 /// A job that ran to its end.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Interpreted<T> {
     pub outputs: T,
     pub cost: Cost,
     /// The outputs may depend on the size of subgroups, and on how a driver forms them.
     pub uses_subgroups: bool,
+    /// An access may have been out of bounds. The outputs allow for that, but it could still crash a driver.
+    pub may_stray: bool,
 }
 
 /// The work that a job took. It is the same on every machine.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cost {
     /// A step is one scalar operation for a wave of up to 64 invocations.
     pub steps: u64,
-    /// The most times that one wave passed loop headers.
+    /// The most loop iterations of one wave, for a driver that runs both sides of every branch under a mask. So an
+    /// iteration also counts each loop within its own, whether or not that is reached.
     pub loop_iterations: u64,
 }
 
@@ -89,6 +106,7 @@ pub fn bound(job: JobView, options: &Options) -> Result<Interpreted<Bounds>, Fai
 
 impl<T> Interpreted<T> {
     fn map<U>(self, convert: impl FnOnce(T) -> U) -> Interpreted<U> {
-        Interpreted { outputs: convert(self.outputs), cost: self.cost, uses_subgroups: self.uses_subgroups }
+        let Self { outputs, cost, uses_subgroups, may_stray } = self;
+        Interpreted { outputs: convert(outputs), cost, uses_subgroups, may_stray }
     }
 }

@@ -22,6 +22,8 @@ pub struct Texture<'m> {
     /// The type of the result.
     pub ty: Scalar,
     pub mode: Mode,
+    /// The depth that texels are compared with.
+    pub reference: Option<Value>,
 }
 
 pub struct Lookup {
@@ -130,6 +132,22 @@ impl Texture<'_> {
     }
 
     fn texel(&self, level: u32, indices: [i64; 3]) -> Rgba {
+        let texel = self.stored_texel(level, indices);
+        let (Some(reference), Some(compare)) = (self.reference, self.sampler.compare) else {
+            return texel;
+        };
+        let (Some(mut depth), Some(stored)) = (reference.span(Scalar::F32), texel[0].span(self.ty)) else {
+            return [Value::doubt(&[reference, texel[0]]); 4];
+        };
+        if !self.image.format.channels()[0].is_float() {
+            depth = depth.rising(|depth| depth.clamp(0.0, 1.0));
+        }
+        let passes = depth.passes(compare as u8, stored);
+        let result = passes.map(|passes| Value::Exact(self.ty.encode(passes.into())));
+        [result.unwrap_or(Value::Range(Span::new(0.0, 1.0))); 4]
+    }
+
+    fn stored_texel(&self, level: u32, indices: [i64; 3]) -> Rgba {
         let size = self.image.level_size(level);
         let axis = |i: usize| wrap(self.sampler.address_modes[i], indices[i], size[i].into());
         let inside = || texel_offset(&self.image, level.into(), [axis(0)?, axis(1)?, axis(2)?]);

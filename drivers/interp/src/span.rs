@@ -68,6 +68,15 @@ impl Span {
         u8::from(self.lo < other.hi) | u8::from(may_be_equal) << 1 | u8::from(self.hi > other.lo) << 2
     }
 
+    /// Whether comparing it with another has one of the `wanted` [`Self::orderings`], if that is certain. Vulkan's
+    /// `CompareOp` has the same bits.
+    #[inline]
+    pub fn passes(self, wanted: u8, other: Self) -> Option<bool> {
+        let possible = self.orderings(other);
+        let (can_hold, can_fail) = (possible & wanted != 0, possible & !wanted != 0);
+        (can_hold != can_fail).then_some(can_hold)
+    }
+
     pub fn hull(self, other: Self) -> Self {
         Self { lo: min(self.lo, other.lo), hi: max(self.hi, other.hi), scale: max(self.scale, other.scale) }
     }

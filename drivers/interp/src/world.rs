@@ -1,6 +1,7 @@
 //! What the invocations of a job share: memory, descriptors and the count of steps.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering;
 
 use isomer_job::{Format, Image, Sampler};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,6 +11,9 @@ use crate::memory::{Access, Barriers, Hindsight, Mark, Memory, Purpose, Shadow, 
 use crate::register::has;
 use crate::wave::Wave;
 use crate::{Cost, Options};
+
+/// The locations of one memory that are watched for races. Each takes about a hundred bytes.
+const MOST_SHADOWS: usize = 1 << 21;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -79,12 +83,13 @@ pub struct World {
     pub hindsight: Hindsight,
     pub cost: Cost,
     pub uses_subgroups: bool,
-    step_limit: u64,
+    pub may_stray: bool,
+    options: Options,
 }
 
 impl World {
     pub fn new(mode: Mode, memories: Vec<Memory>, options: &Options) -> Self {
-        Self { mode, memories, step_limit: options.step_limit, ..Self::default() }
+        Self { mode, memories, options: options.clone(), ..Self::default() }
     }
 
     /// Counts steps, given a wave's own totals so far.
@@ -92,9 +97,9 @@ impl World {
     pub fn charge(&mut self, steps: u64, wave_steps: u64, loop_iterations: u64) -> Fallible {
         self.cost.steps = self.cost.steps.saturating_add(steps);
         self.cost.loop_iterations = self.cost.loop_iterations.max(loop_iterations);
-        if self.cost.steps > self.step_limit || wave_steps > self.step_limit / 16 {
-            let steps = self.cost.steps;
-            return Err(Box::new(Fault::Plain(Failure::TooLong { steps })));
+        let in_one_wave = wave_steps > self.options.wave_step_limit;
+        if in_one_wave || self.cost.steps > self.options.step_limit || self.options.interrupt.load(Ordering::Relaxed) {
+            return Err(Box::new(Fault::Plain(Failure::TooLong { cost: self.cost, in_one_wave })));
         }
         Ok(())
     }
@@ -169,6 +174,9 @@ impl World {
             visible: if is_local { command.met } else { command.flushed },
         };
         let shadows = command.shadows.entry(memory).or_default();
+        if shadows.len() == MOST_SHADOWS {
+            return Err(unsupported("a command that touches so many scalars of one resource"));
+        }
         match (shadows.entry(bytes.start).or_default()).record(purpose, access, barriers) {
             Verdict::Ordered => {}
             Verdict::Unsteady(_) if self.mode == Mode::Nearest => {}
@@ -185,6 +193,7 @@ impl World {
 
     /// Records a write that may have gone to any of some bytes.
     pub fn scatter(&mut self, memory: usize, bytes: Range<usize>) {
+        self.may_stray = true;
         // On the pass that counts, later writes to these bytes are unstable by their marks.
         if self.command.scattered.insert((memory, bytes.clone())) {
             self.memories[memory].make_unstable(bytes.clone());

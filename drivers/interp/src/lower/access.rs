@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use spirv::Op;
+use spirv::{GlslStd450Op as Glsl, Op};
 
 use super::Program;
 use super::pointers::{OUT_OF_BOUNDS, Place, Pointer};
@@ -32,7 +32,8 @@ pub fn address_part(wave: &Wave, value: Value, lanes: Lanes, at: At) -> Fallible
 }
 
 /// A write out of bounds is undefined behaviour at once, since it may land anywhere.
-pub fn stray_write(wave: &Wave, lanes: Lanes, at: At) -> Fallible {
+pub fn stray_write(wave: &Wave, world: &mut World, lanes: Lanes, at: At) -> Fallible {
+    world.may_stray = true;
     match wave.certain(lanes) {
         0 => Ok(()),
         _ => Err(at.causes(Hazard::OutOfBounds).happens()),
@@ -49,7 +50,8 @@ impl<T> Target<T> {
     }
 
     /// What a read gives if it has found nothing.
-    pub fn nothing(&self, at: At) -> Value {
+    pub fn nothing(&self, world: &mut World, at: At) -> Value {
+        world.may_stray = true;
         match self {
             Self::OutOfBounds => Value::Undefined(at.causes(Hazard::OutOfBounds)),
             _ => Value::Unstable,
@@ -147,7 +149,7 @@ impl Address {
                         _ => value,
                     }
                 }
-                nothing => nothing.nothing(self.at),
+                nothing => nothing.nothing(world, self.at),
             };
             wave.fill(result, group, 0, value);
             lanes &= !group;
@@ -166,7 +168,7 @@ impl Address {
                     write((wave, lane), world, location, value, self.ty);
                 }
                 Target::Unstable => self.scatter(wave, world, lane)?,
-                Target::OutOfBounds => stray_write(wave, 1 << lane, self.at)?,
+                Target::OutOfBounds => stray_write(wave, world, 1 << lane, self.at)?,
             }
         }
         Ok(())
@@ -222,12 +224,12 @@ impl Program<'_> {
             Place::Registers { first, .. } => {
                 let (first, dynamic, at) = (first.0 + pointer.offset as u32, pointer.dynamic, self.cursor.at);
                 let results = results.clone();
-                self.emit(move |wave, _| {
+                self.emit(move |wave, world| {
                     by_offset(wave, dynamic, wave.active, at, |wave, lanes, target| {
                         for (from, &result) in (first..).zip(&results) {
                             match target {
                                 Target::Found(more) => wave.copy(result, Reg(from + more as u32), lanes, 0),
-                                _ => wave.fill(result, lanes, 0, target.nothing(at)),
+                                _ => wave.fill(result, lanes, 0, target.nothing(world, at)),
                             }
                         }
                         Ok(())
@@ -257,7 +259,7 @@ impl Program<'_> {
             Place::Registers { first, depth } => {
                 let (offset, dynamic, at) = (pointer.offset as u32, pointer.dynamic, self.cursor.at);
                 let reach = pointer.reach.clone();
-                self.emit(move |wave, _| {
+                self.emit(move |wave, world| {
                     let weak = wave.forked(depth);
                     by_offset(wave, dynamic, wave.active, at, |wave, lanes, target| {
                         match target {
@@ -267,11 +269,12 @@ impl Program<'_> {
                                 }
                             }
                             Target::Unstable => {
+                                world.may_stray = true;
                                 for offset in reach.clone() {
                                     wave.fill(Reg(first.0 + offset as u32), lanes, 0, Value::Unstable);
                                 }
                             }
-                            Target::OutOfBounds => stray_write(wave, lanes, at)?,
+                            Target::OutOfBounds => stray_write(wave, world, lanes, at)?,
                         }
                         Ok(())
                     })
@@ -286,6 +289,15 @@ impl Program<'_> {
             _ => return Err(invalid("a store to a descriptor")),
         }
         Ok(())
+    }
+
+    /// With one sample to a pixel, its centroid and its sample are both at its centre.
+    pub(super) fn interpolation_function(&mut self, op: Glsl, inst: Inst) -> Fallible<bool> {
+        match op {
+            Glsl::InterpolateAtCentroid => self.access_instruction(Op::Load, inst),
+            Glsl::InterpolateAtSample if self.literal(inst.word(3)?)? == 0 => self.access_instruction(Op::Load, inst),
+            _ => Ok(false),
+        }
     }
 
     pub(super) fn access_instruction(&mut self, op: Op, inst: Inst) -> Fallible<bool> {

@@ -96,8 +96,8 @@ impl Atomic {
                     return Err(unsupported("an atomic on a texel of another size"));
                 }
                 (Target::Found(location), _) => self.apply(wave, world, lane, location)?,
-                (nothing, _) if self.update == Update::Keep => nothing.nothing(self.at),
-                (Target::OutOfBounds, _) => stray_write(wave, 1 << lane, self.at).map(|()| Value::Unstable)?,
+                (nothing, _) if self.update == Update::Keep => nothing.nothing(world, self.at),
+                (Target::OutOfBounds, _) => stray_write(wave, world, 1 << lane, self.at).map(|()| Value::Unstable)?,
                 (_, Destination::Memory(address)) => address.scatter(wave, world, lane).map(|()| Value::Unstable)?,
                 (_, Destination::Texel(address)) => address.scatter(wave, world, lane).map(|()| Value::Unstable)?,
             };

@@ -9,7 +9,7 @@ use spirv::{MemorySemantics, Op, Scope};
 
 use super::{MOST_NESTING, Operand, Program, mismatch};
 use crate::failure::{Fallible, invalid, unsupported};
-use crate::module::{Id, Inst};
+use crate::module::{Id, Inst, Order};
 use crate::register::Reg;
 use crate::value::{Scalar, Value};
 use crate::wave::{Block, BlockId, Edge, Exit, Rank};
@@ -19,7 +19,7 @@ pub struct Call {
     pub values: FxHashMap<Id, Operand>,
     /// One for the entry point. Global variables count as depth zero.
     pub depth: u32,
-    order: Rc<FxHashMap<Id, u32>>,
+    order: Rc<Order>,
     blocks: FxHashMap<Id, BlockId>,
     phis: FxHashMap<Id, Rc<[Reg]>>,
     /// The block after the call, and the registers of its result.
@@ -107,7 +107,7 @@ impl Program<'_> {
     }
 
     fn block_at(&mut self, label: Id) -> Fallible<(BlockId, Rank)> {
-        let order = self.call().order.get(&label).copied();
+        let order = self.call().order.places.get(&label).copied();
         let order = order.ok_or_else(|| invalid(format_args!("%{label} is not a block")))?;
         let rank = Rank { depth: self.call().depth, order: Reverse(order) };
         if !self.call().blocks.contains_key(&label) {
@@ -155,20 +155,35 @@ impl Program<'_> {
         Ok(Edge { target, rank, is_back_edge, moves })
     }
 
+    /// What a pass through a block adds to [`crate::Cost::loop_iterations`].
+    fn loop_iterations(&mut self, start: &Start, instructions: &[Inst]) -> u64 {
+        let (order, Reverse(place)) = (self.call().order.clone(), start.rank.order);
+        let merge = instructions.iter().rev().take(4).find(|inst| inst.op == Some(Op::LoopMerge));
+        let end = merge.and_then(|merge| order.places.get(merge.operands.first()?));
+        match end {
+            _ if start.skipped > 0 => 0,
+            Some(&end) => {
+                let construct = order.labels.iter().take(end as usize).skip(place as usize);
+                self.loops.in_blocks(self.module, construct.copied())
+            }
+            None if (start.call, place) == (0, 0) => self.loops.in_function(self.module, self.function),
+            None => 0,
+        }
+    }
+
     fn lower_block(&mut self, start: &Start) -> Fallible<Block> {
         self.cursor.call = Some(start.call);
         let instructions = self.module.block(start.label)?;
         if let Some(result) = &start.result {
             self.define(instructions[start.skipped - 1], result)?;
         }
-        let mut merges = instructions.iter().rev().take(4);
-        let heads_loop = start.skipped == 0 && merges.any(|inst| inst.op == Some(Op::LoopMerge));
+        let loop_iterations = self.loop_iterations(start, instructions);
         for (index, &inst) in instructions.iter().enumerate().skip(start.skipped) {
             self.cursor.at.offset = inst.offset;
             self.check_room()?;
             let rest = Start { skipped: index + 1, result: None, ..*start };
             if let Some(exit) = self.control_instruction(inst, rest)? {
-                return Ok(Block { steps: std::mem::take(&mut self.cursor.steps), heads_loop, exit });
+                return Ok(Block { steps: std::mem::take(&mut self.cursor.steps), loop_iterations, exit });
             }
         }
         Err(invalid(format_args!("%{} has no end", start.label)))

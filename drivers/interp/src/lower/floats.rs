@@ -132,11 +132,7 @@ impl<'a> Program<'a> {
             let found = Span::point(a).orderings(Span::point(b));
             Ok((wanted & if found == 0 { UNORDERED } else { found } != 0).into())
         };
-        self.from_floats(Scalar::BOOL, operands, ideal, move |[a, b]| {
-            let possible = a.orderings(b);
-            let (can_hold, can_fail) = (possible & wanted != 0, possible & !wanted != 0);
-            (can_hold != can_fail).then_some(Ok(can_hold.into()))
-        })
+        self.on_floats(Scalar::BOOL, operands, ideal, move |[a, b]| a.passes(wanted, b).map(|holds| Ok(holds.into())))
     }
 
     pub(super) fn float_to_integer(&mut self, ty: Scalar, x: Reg, signed: bool) -> Reg {
@@ -147,7 +143,7 @@ impl<'a> Program<'a> {
             true => Ok(x as u64),
             false => Err(Hazard::ConversionRange),
         };
-        self.from_floats(ty, [x], ideal, move |[x]| {
+        self.on_floats(ty, [x], ideal, move |[x]| {
             let lo = ideal([x.lo]);
             (lo == ideal([x.hi]) && (lo.is_ok() || !x.contains(0.0))).then_some(lo)
         })
@@ -186,7 +182,7 @@ impl<'a> Program<'a> {
             let (lo, hi) = (exponent(x.lo), exponent(x.hi));
             (lo == hi && sign(x.lo) == sign(x.hi)).then_some(lo)
         };
-        let power = self.from_floats(Scalar::I32, [x], |[x]| Ok(exponent(x)), move |[x]| same(x).map(Ok));
+        let power = self.on_floats(Scalar::I32, [x], |[x]| Ok(exponent(x)), move |[x]| same(x).map(Ok));
         let significand = |x: f64| scaled(x, -(exponent(x) as i64 as f64));
         let bound = move |_: &Precision, [x]: [Span; 1]| same(x).map(|_| x.rising(significand));
         let significand = self.float_as(self.type_of(x), [x], move |[x]| significand(x), bound);
@@ -239,7 +235,7 @@ impl<'a> Program<'a> {
             FUnordGreaterThanEqual => self.comparison(inst, UNORDERED | GREATER | EQUAL),
             IsNan | IsInf => self.componentwise(inst, &|program, ty, [x]| {
                 let test = if op == IsNan { f64::is_nan } else { f64::is_infinite };
-                program.from_floats(ty, [x], move |[x]| Ok(test(x).into()), |_| Some(Ok(0)))
+                program.on_floats(ty, [x], move |[x]| Ok(test(x).into()), |_| Some(Ok(0)))
             }),
             ConvertFToS | ConvertFToU => {
                 self.componentwise(inst, &|program, ty, [x]| program.float_to_integer(ty, x, op == ConvertFToS))
@@ -295,8 +291,8 @@ impl<'a> Program<'a> {
                 |p, [from, to, x]| p.smoothstep(from, to, x),
             ),
             Ldexp => self.binary(inst, Self::ldexp),
-            ModfStruct => self.componentwise_pair(inst, &|program, [x]| program.modf(x)),
-            FrexpStruct => self.componentwise_pair(inst, &|program, [x]| program.frexp(x)),
+            ModfStruct => self.componentwise_pair(inst, |program, [x]| program.modf(x)),
+            FrexpStruct => self.componentwise_pair(inst, |program, [x]| program.frexp(x)),
             Modf | Frexp => {
                 let split = if op == Modf { Self::modf } else { Self::frexp };
                 let parts = self.components(inst, |program, [x]| split(program, x))?;

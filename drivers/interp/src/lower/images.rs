@@ -64,7 +64,7 @@ impl TexelAddress {
     fn read(&self, wave: &Wave, world: &mut World, lane: usize, ty: Scalar) -> Fallible<[Value; 4]> {
         let (location, format, shared) = match self.resolve(wave, world, lane)? {
             Target::Found(found) => found,
-            nothing => return Ok([nothing.nothing(self.at); 4]),
+            nothing => return Ok([nothing.nothing(world, self.at); 4]),
         };
         check_format(format, ty)?;
         let texel = world.memories[location.0].read_texel(location.1.start, format, ty, world.mode);
@@ -84,7 +84,7 @@ impl TexelAddress {
         let (location, format, _) = match self.resolve(wave, world, lane)? {
             Target::Found(found) => found,
             Target::Unstable => return self.scatter(wave, world, lane),
-            Target::OutOfBounds => return stray_write(wave, 1 << lane, self.at),
+            Target::OutOfBounds => return stray_write(wave, world, 1 << lane, self.at),
         };
         check_format(format, ty)?;
         let combine = match format.channels().len() {
@@ -205,17 +205,20 @@ impl Program<'_> {
         use Op::*;
         let [image, sampler] = self.array(inst, 2)?;
         let mut coordinates = self.numbers(inst, 3)?;
-        if matches!(op, ImageSampleProjImplicitLod | ImageSampleProjExplicitLod) {
+        let name = inst.name();
+        let mut reference = name.contains("Dref").then(|| self.scalar(inst, 4)).transpose()?;
+        if name.contains("Proj") {
             let divisor = coordinates.pop().filter(|_| !coordinates.is_empty());
             let divisor = divisor.ok_or_else(|| mismatch(inst))?;
-            coordinates = coordinates.into_iter().map(|c| self.div(c, divisor)).collect();
+            coordinates.iter_mut().chain(&mut reference).for_each(|c| *c = self.div(*c, divisor));
         }
         let gathered = match op {
             ImageGather => Some(self.literal(inst.word(4)?)? as usize % 4),
+            ImageDrefGather => Some(0),
             _ => None,
         };
-        let mut extras = self.extras(inst, 4 + usize::from(gathered.is_some()))?;
-        if matches!(op, ImageSampleImplicitLod | ImageSampleProjImplicitLod) {
+        let mut extras = self.extras(inst, 4 + usize::from(gathered.is_some() || reference.is_some()))?;
+        if name.contains("Implicit") {
             let mut along = |axis| coordinates.iter().map(|&c| self.derivative(c, axis, false)).collect();
             extras.gradients = Some([along(1), along(2)]);
         }
@@ -230,6 +233,9 @@ impl Program<'_> {
             if window.shared {
                 return Err(unsupported("sampling an image while it is written"));
             }
+            if reference.is_some() != sampler.compare.is_some() {
+                return Err(unsupported("a depth comparison that the sampler and the instruction disagree on"));
+            }
             let get = |reg: Reg| wave[reg].get(lane);
             let vector = |regs: &[Reg]| [0, 1, 2].map(|i| regs.get(i).map_or(Value::Exact(0), |&r| get(r)));
             let texture = Texture {
@@ -239,6 +245,7 @@ impl Program<'_> {
                 sampler,
                 ty,
                 mode: world.mode,
+                reference: reference.map(get),
             };
             let detail = || Detail {
                 gradients: extras.gradients.as_ref().map(|g| [vector(&g[0]), vector(&g[1])]),
@@ -277,7 +284,12 @@ impl Program<'_> {
             | ImageSampleExplicitLod
             | ImageSampleProjImplicitLod
             | ImageSampleProjExplicitLod
-            | ImageGather => self.sample(op, inst)?,
+            | ImageSampleDrefImplicitLod
+            | ImageSampleDrefExplicitLod
+            | ImageSampleProjDrefImplicitLod
+            | ImageSampleProjDrefExplicitLod
+            | ImageGather
+            | ImageDrefGather => self.sample(op, inst)?,
             ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels => {
                 let (image, ty) = (self.scalar(inst, 2)?, self.result_type(inst)?);
                 let level = match op {

@@ -106,7 +106,7 @@ impl<'a> Program<'a> {
 
     /// An operation whose result is the low and the high half of a number of twice the width.
     fn widening(&mut self, inst: Inst, compute: fn(Scalar, u64, u64) -> u128) -> Fallible<bool> {
-        self.componentwise_pair(inst, &|program, operands| {
+        self.componentwise_pair(inst, |program, operands| {
             let ty = program.type_of(operands[0]);
             let mut half = |shift: u8| program.total(ty, operands, move |[a, b]| (compute(ty, a, b) >> shift) as u64);
             (half(0), half(ty.bits))

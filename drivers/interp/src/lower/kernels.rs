@@ -177,7 +177,7 @@ impl Program<'_> {
 
     /// An operation from floats to an integer or a bool. `settle` is told the floats' limits, and
     /// gives `None` unless they all lead to one result.
-    pub(super) fn from_floats<const N: usize>(
+    pub(super) fn on_floats<const N: usize>(
         &mut self,
         ty: Scalar,
         operands: [Reg; N],
@@ -258,7 +258,7 @@ impl Program<'_> {
     pub(super) fn componentwise_pair<const N: usize>(
         &mut self,
         inst: Inst,
-        lower: &dyn Fn(&mut Self, [Reg; N]) -> (Reg, Reg),
+        lower: impl Fn(&mut Self, [Reg; N]) -> (Reg, Reg),
     ) -> Fallible<bool> {
         let (first, second): (Vec<_>, Vec<_>) = self.components(inst, lower)?.into_iter().unzip();
         self.define(inst, &[first, second].concat()).map(|()| true)

@@ -30,7 +30,7 @@ pub use interface::{Interpolation, Slot};
 
 use crate::failure::{At, Fallible, Hazard, invalid, unsupported};
 use crate::memory::Memory;
-use crate::module::{Id, Inst, Module};
+use crate::module::{Id, Inst, LoopCounts, Module, Order};
 use crate::register::Reg;
 use crate::stage::Bindings;
 use crate::value::{Scalar, Value};
@@ -74,7 +74,8 @@ pub struct Program<'a> {
     constants: FxHashMap<(Scalar, u64), Reg>,
     types: FxHashMap<Id, Rc<Type>>,
     globals: FxHashMap<Id, Operand>,
-    orders: FxHashMap<Id, Rc<FxHashMap<Id, u32>>>,
+    orders: FxHashMap<Id, Rc<Order>>,
+    loops: LoopCounts,
     calls: Vec<Call>,
     blocks: Vec<(Start, Option<Rc<Block>>)>,
     /// The registers of private and output variables.
@@ -120,6 +121,7 @@ impl<'a> Program<'a> {
             types: FxHashMap::default(),
             globals: FxHashMap::default(),
             orders: FxHashMap::default(),
+            loops: LoopCounts::default(),
             calls: Vec::new(),
             blocks: Vec::new(),
             variables: Vec::new(),
@@ -311,7 +313,13 @@ impl<'a> Program<'a> {
         let operands = [&inst.operands[..2], inst.rest(4)].concat();
         let inst = Inst { operands: &operands, ..inst };
         self.cursor.relaxed = self.is_relaxed((inst.word(1)?, None));
-        let families = [Self::integer_function, Self::float_function, Self::geometry_function, Self::packing_function];
+        let families = [
+            Self::interpolation_function,
+            Self::integer_function,
+            Self::float_function,
+            Self::geometry_function,
+            Self::packing_function,
+        ];
         for family in families {
             if family(self, op, inst)? {
                 return Ok(());

@@ -3,7 +3,7 @@
 use spirv::{GlslStd450Op as Glsl, Op};
 
 use super::{Program, mismatch};
-use crate::failure::Fallible;
+use crate::failure::{Fallible, Hazard, unsupported};
 use crate::module::Inst;
 use crate::register::Reg;
 use crate::value::{Kind, Scalar, Value};
@@ -49,8 +49,7 @@ impl Program<'_> {
         Ok(self.regroup(ty, &regs))
     }
 
-    fn integer_dot(&mut self, inst: Inst, signed: [bool; 2]) -> Fallible<Vec<Reg>> {
-        let ty = self.result_scalar(inst)?;
+    fn integer_dot(&mut self, inst: Inst, ty: Scalar, signed: [bool; 2]) -> Fallible<Reg> {
         let mut vectors = self.number_lists(inst, 2)?;
         for vector in vectors.iter_mut().filter(|vector| vector.len() == 1) {
             *vector = self.regroup(Scalar::new(Kind::Unsigned, 8), vector);
@@ -63,18 +62,43 @@ impl Program<'_> {
                 sum.wrapping_add(number(a, signed[0]).wrapping_mul(number(b, signed[1])))
             });
         }
-        Ok(vec![sum])
+        Ok(sum)
+    }
+
+    /// Only the accumulation saturates. A dot product that overflows before it is undefined.
+    fn saturating_dot(&mut self, inst: Inst, ty: Scalar, signed: [bool; 2]) -> Fallible<Reg> {
+        let first = self.numbers(inst, 2)?;
+        if first.len() > 1 && self.type_of(first[0]).bits > 16 {
+            return Err(unsupported("a saturating dot product of wide integers"));
+        }
+        let operands = [self.integer_dot(inst, Scalar::U64, signed)?, self.scalar(inst, 4)?];
+        let most = i128::from(ty.mask() >> u8::from(signed[0]));
+        let least = if signed[0] { -most - 1 } else { 0 };
+        Ok(self.partial(ty, operands, move |[dot, before]| {
+            let (dot, before) =
+                (i128::from(dot as i64), if signed[0] { ty.signed(before).into() } else { i128::from(before) });
+            let sum = (least..=most).contains(&dot).then(|| (dot + before).clamp(least, most) as u64);
+            sum.ok_or(Hazard::ConversionRange)
+        }))
     }
 
     pub(super) fn packing_instruction(&mut self, op: Op, inst: Inst) -> Fallible<bool> {
-        let regs = match op {
-            Op::Bitcast => self.cast(inst)?,
-            Op::SDot => self.integer_dot(inst, [true, true])?,
-            Op::UDot => self.integer_dot(inst, [false, false])?,
-            Op::SUDot => self.integer_dot(inst, [true, false])?,
+        let signed = match op {
+            Op::Bitcast => {
+                let regs = self.cast(inst)?;
+                return self.define(inst, &regs).map(|()| true);
+            }
+            Op::SDot | Op::SDotAccSat => [true, true],
+            Op::UDot | Op::UDotAccSat => [false, false],
+            Op::SUDot | Op::SUDotAccSat => [true, false],
             _ => return Ok(false),
         };
-        self.define(inst, &regs).map(|()| true)
+        let ty = self.result_scalar(inst)?;
+        let dot = match op {
+            Op::SDot | Op::UDot | Op::SUDot => self.integer_dot(inst, ty, signed)?,
+            _ => self.saturating_dot(inst, ty, signed)?,
+        };
+        self.define(inst, &[dot]).map(|()| true)
     }
 
     /// The least and greatest value of a normalised integer, and the number that it is scaled by.

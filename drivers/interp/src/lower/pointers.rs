@@ -315,6 +315,12 @@ impl Program<'_> {
             Variable => self.local_variable(inst)?,
             AccessChain | InBoundsAccessChain | PtrAccessChain => self.access_chain(op, inst)?,
             ArrayLength => self.array_length(inst)?,
+            PtrEqual | PtrNotEqual => {
+                let ([a, b], [c, d]) = (self.array(inst, 2)?, self.array(inst, 3)?);
+                let holds = move |[a, b, c, d]: [u64; 4]| u64::from(((a, b) == (c, d)) == (op == PtrEqual));
+                let result = self.total(Scalar::BOOL, [a, b, c, d], holds);
+                self.define(inst, &[result])?;
+            }
             ImageTexelPointer => {
                 let (Place::Handle(image), ty) = (self.pointer(inst.word(2)?)?.place, self.result_type(inst)?) else {
                     return Err(mismatch(inst));

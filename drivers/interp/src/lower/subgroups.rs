@@ -109,11 +109,11 @@ impl Program<'_> {
     /// Combines a register's lanes in order, with the plain operation's rules for rounding and doubt.
     fn reduce(&mut self, reg: Reg, operation: GroupOperation, size: usize, combiner: Combiner) -> Reg {
         let ty = self.type_of(reg);
-        let (identity, float): (f64, fn(&mut Self, Reg, Reg) -> Reg) = match combiner {
-            Combiner::Mul => (1.0, Self::mul),
-            Combiner::SignedMin => (f64::INFINITY, Self::min),
-            Combiner::SignedMax => (f64::NEG_INFINITY, Self::max),
-            _ => (0.0, Self::add),
+        let (identity, float) = match combiner {
+            Combiner::Mul => (1.0, Self::mul as fn(&mut Self, Reg, Reg) -> Reg),
+            Combiner::SignedMin => (f64::INFINITY, Self::min as _),
+            Combiner::SignedMax => (f64::NEG_INFINITY, Self::max as _),
+            _ => (0.0, Self::add as _),
         };
         let identity = if ty.is_float() { ty.encode(identity) } else { combiner.identity(ty) };
         let mut result = self.constant(ty, identity);

@@ -5,6 +5,7 @@ mod texel;
 
 use isomer_job::{Channel, Numeric};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 pub use race::{Access, Barriers, Combine, Hindsight, Mark, Purpose, Shadow, Verdict};
 pub use texel::suits;
@@ -22,16 +23,21 @@ pub enum Stored {
     Undefined(Cause),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Memory {
     /// The value of whatever is exact, and the least value of whatever is a range.
+    #[serde(with = "serde_bytes")]
     low: Vec<u8>,
     /// These three are as long as `low`, or empty while everything is exact.
+    #[serde(with = "serde_bytes")]
     high: Vec<u8>,
+    #[serde(with = "serde_bytes")]
     unknown_bits: Vec<u8>,
     /// For each byte of a range, the [`encoding`] in which it is one.
+    #[serde(with = "serde_bytes")]
     encodings: Vec<u8>,
     /// By bit offset, for those unknown channels that are undefined.
+    #[serde(skip)]
     causes: FxHashMap<usize, Cause>,
 }
 
@@ -94,7 +100,9 @@ impl Memory {
 
     pub fn make_unstable(&mut self, bytes: std::ops::Range<usize>) {
         self.allow_doubt();
-        self.causes.retain(|bit, _| !bytes.contains(&(bit / 8)));
+        if self.may_be_undefined() {
+            (bytes.start * 8..bytes.end * 8).for_each(|bit| _ = self.causes.remove(&bit));
+        }
         self.unknown_bits[bytes].fill(0xff);
     }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::failure::At;
 
@@ -70,7 +71,7 @@ pub enum Mark {
 
 /// The latest accesses to a location, one for each purpose.
 #[derive(Default)]
-pub struct Shadow([Option<(Purpose, Access)>; 4]);
+pub struct Shadow(SmallVec<[(Purpose, Access); 1]>);
 
 impl Purpose {
     fn combine(self) -> Option<Combine> {
@@ -112,7 +113,7 @@ impl Access {
 impl Shadow {
     pub fn record(&mut self, mut purpose: Purpose, access: Access, barriers: Barriers) -> Verdict {
         let (mut mark, mut record) = (Mark::Nothing, access);
-        for &(earlier_purpose, earlier) in self.0.iter().flatten() {
+        for &(earlier_purpose, earlier) in &self.0 {
             let (before, now) = (earlier_purpose.combine(), purpose.combine());
             if earlier.precedes(before.is_some(), &access, barriers) {
                 // A later access by someone else has to commute with both of these writes.
@@ -142,7 +143,10 @@ impl Shadow {
                 _ => return Verdict::Race(earlier.at),
             });
         }
-        self.0[purpose.slot()] = Some((purpose, record));
+        match self.0.iter_mut().find(|(earlier, _)| earlier.slot() == purpose.slot()) {
+            Some(latest) => *latest = (purpose, record),
+            None => self.0.push((purpose, record)),
+        }
         match mark {
             Mark::Nothing => Verdict::Ordered,
             mark => Verdict::Unsteady(mark),

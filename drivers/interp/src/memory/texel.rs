@@ -111,6 +111,10 @@ fn encode(channel: &Channel, value: Value, ty: Scalar, mode: Mode) -> Stored {
                 false => Stored::Unstable,
             };
         }
+        // Drivers scale in single precision, which makes ties of tenths.
+        (Value::Exact(bits), _) if mode == Mode::Nearest && (channel.numeric, channel.bits) == (Numeric::Unorm, 8) => {
+            return Stored::exact(((ty.decode(bits) as f32 * 255.0).round_ties_even() as u8).into());
+        }
         (Value::Exact(bits), _) if mode == Mode::Nearest => {
             return Stored::exact(nearest(ty.decode(bits)));
         }

@@ -1,11 +1,14 @@
 //! An index over the words of a SPIR-V module.
 
+mod loops;
 mod order;
 mod site;
 
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, Op};
 
+pub use loops::LoopCounts;
+pub use order::Order;
 pub use site::describe;
 
 use crate::failure::{Fallible, invalid};

@@ -6,10 +6,16 @@ use spirv::Op;
 use super::{Id, Module};
 use crate::failure::{Fallible, invalid};
 
+pub struct Order {
+    pub labels: Vec<Id>,
+    /// The index of each label in that list.
+    pub places: FxHashMap<Id, u32>,
+}
+
 impl Module<'_> {
-    /// The place of each block in the function's structured order. Always running the earliest block
+    /// The function's blocks in structured order. Always running the earliest block
     /// at which invocations wait makes them reconverge at merge blocks and continue targets.
-    pub fn structured_order(&self, function: Id) -> Fallible<FxHashMap<Id, u32>> {
+    pub fn structured_order(&self, function: Id) -> Fallible<Order> {
         let mut after = self.instructions[self.position(function)?..].iter();
         let entry = after
             .find(|inst| inst.op == Some(Op::Label))
@@ -27,7 +33,8 @@ impl Module<'_> {
                 }
             }
         }
-        Ok(postorder.into_iter().rev().zip(0..).collect())
+        postorder.reverse();
+        Ok(Order { places: postorder.iter().copied().zip(0..).collect(), labels: postorder })
     }
 
     /// The merge block comes first and the continue target next, so that they end up last.

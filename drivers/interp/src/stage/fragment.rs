@@ -1,6 +1,7 @@
 //! Runs the fragment stage, sixteen quads at a time, and writes its outputs.
 
-use isomer_job::{CompareOp, Graphics, Image, ImageView, Job};
+use isomer_job::{Graphics, Image, ImageView, Job};
+use rustc_hash::FxHashSet;
 use spirv::BuiltIn;
 
 use super::raster::{Coverage, Triangle, find_seams};
@@ -18,6 +19,9 @@ use crate::world::{Mode, World};
 /// Vulkan gives interpolation no precision. We allow this share of the largest value that a plane
 /// equation meets on its way from the origin.
 const INTERPOLATION_ERROR: f64 = 1.0 / 65536.0;
+/// The side of the blocks in which pixels are chosen. lavapipe shades such a block in lockstep, and counts its loop
+/// iterations together.
+const BLOCK: u32 = 4;
 /// After those of the vertices.
 const FIRST_INVOCATION: u64 = 1 << 32;
 
@@ -66,6 +70,17 @@ impl Fragment<'_> {
         };
         let divided = [divide(ends[0], ws[0])?, divide(ends[1], ws[1])?, divide(ends[2], ws[2])?];
         divide(self.plane(divided, mode), self.inverse_w(mode))
+    }
+
+    /// The rasteriser's answer, less what the near and far planes cut off.
+    fn coverage(&self, graphics: &Graphics, mode: Mode) -> Coverage {
+        let (covered, zs) = (self.triangle.covers(self.pixel, mode), self.triangle.corners.map(|corner| corner.z));
+        if graphics.depth.clamp || zs.iter().all(|z| z.lo >= 0.0 && z.hi <= 1.0) {
+            return covered;
+        }
+        let z = self.plane(zs, mode);
+        let (is_within, is_beyond) = (z.lo >= 0.0 && z.hi <= 1.0, z.hi < 0.0 || z.lo > 1.0);
+        covered.min((is_within || is_beyond).then_some(is_within).into())
     }
 
     fn depth(&self, graphics: &Graphics, mode: Mode) -> Span {
@@ -160,17 +175,10 @@ impl Shader<'_> {
         let mut stored = crate::memory::Memory::new(vec![0; format.size()]);
         stored.write_texel(0, format, ([new; 4], ty), mode, false);
         let old = world.memories[attachment.memory].read_texel(attachment.offset(fragment.pixel), format, ty, mode);
-        // The bits of a `CompareOp` are the outcomes that pass: less, equal and greater.
-        let possible = match (stored.read_texel(0, format, ty, mode)[0].span(ty), old[0].span(ty)) {
-            (Some(a), Some(b)) => a.orderings(b),
-            _ => CompareOp::Always as u8,
-        };
-        let passing = state.compare as u8;
-        let passes = match (possible & passing, possible & !passing) {
-            (0, _) => Coverage::Outside,
-            (_, 0) => Coverage::Inside,
-            _ => Coverage::Doubtful,
-        };
+        let any = Span::around(0.0, f64::MAX);
+        let [new_depth, old_depth] =
+            [stored.read_texel(0, format, ty, mode), old].map(|t| t[0].span(ty).unwrap_or(any));
+        let passes = Coverage::from(new_depth.passes(state.compare as u8, old_depth));
         if state.write && passes != Coverage::Outside {
             attachment.write(world, fragment.pixel, ([new; 4], ty), weak || passes == Coverage::Doubtful);
         }
@@ -232,22 +240,24 @@ impl<'a> Shader<'a> {
         Ok(Self { program, wave: Wave::default(), colors, depth, invocations: FIRST_INVOCATION })
     }
 
-    /// Which quads hold a chosen pixel, row by row. The others' pixels become unstable.
-    fn choose(&mut self, pixels: &[[u32; 2]], [width, height]: [u32; 2]) -> Vec<bool> {
-        let quad = |[x, y]: [u32; 2]| (y / 2 * width.div_ceil(2) + x / 2) as usize;
-        let mut chosen = vec![false; (width.div_ceil(2) * height.div_ceil(2)) as usize];
-        let inside = pixels.iter().filter(|&&[x, y]| x < width && y < height);
-        inside.for_each(|&pixel| chosen[quad(pixel)] = true);
+    /// The blocks that hold a chosen pixel. The others' pixels become unstable.
+    fn choose(&mut self, pixels: &[[u32; 2]], [width, height]: [u32; 2]) -> FxHashSet<[u32; 2]> {
+        let chosen: FxHashSet<_> = pixels.iter().copied().map(block_of).collect();
         let world = &mut *self.program.world;
         let attachments = self.colors.iter().map(|c| &c.0).chain(self.depth.iter().map(|d| &d.0));
         for attachment in attachments {
-            let all = (0..height).flat_map(|y| (0..width).map(move |x| [x, y]));
-            for pixel in all.filter(|&pixel| !chosen[quad(pixel)]) {
-                attachment.write(world, pixel, ([Value::Unstable; 4], Scalar::F32), false);
+            let starts = (0..height).flat_map(|y| (0..width).step_by(BLOCK as usize).map(move |x| [x, y]));
+            for [x, y] in starts.filter(|&start| !chosen.contains(&block_of(start))) {
+                let bytes = attachment.offset([x, y])..attachment.offset([width.min(x + BLOCK), y]);
+                world.memories[attachment.memory].make_unstable(bytes);
             }
         }
         chosen
     }
+}
+
+fn block_of(pixel: [u32; 2]) -> [u32; 2] {
+    pixel.map(|along| along / BLOCK)
 }
 
 pub fn shade(
@@ -283,18 +293,18 @@ pub fn shade(
         let tiles = ys.clone().step_by(4).flat_map(|y| xs.clone().step_by(4).map(move |x| (x, y)));
         let quads = tiles.flat_map(|(x, y)| (0..16).map(move |i| (x + i % 4, y + i / 4)));
         for (x, y) in quads.filter(|(x, y)| xs.contains(x) && ys.contains(y)) {
-            if chosen.as_ref().is_some_and(|c| !c[(y * graphics.size[0].div_ceil(2) + x) as usize]) {
+            if chosen.as_ref().is_some_and(|chosen| !chosen.contains(&block_of([2 * x, 2 * y]))) {
                 continue;
             }
-            let pixels = [0, 1, 2, 3].map(|i| [2 * x + i % 2, 2 * y + i / 2]);
-            let coverage = pixels.map(|p| if is_visible(p) { triangle.covers(p, mode) } else { Coverage::Outside });
+            let quad = [0, 1, 2, 3].map(|i| Fragment { triangle, pixel: [2 * x + i % 2, 2 * y + i / 2] });
+            let coverage = quad.each_ref().map(|f| f.coverage(graphics, mode).min(Some(is_visible(f.pixel)).into()));
             if coverage == [Coverage::Outside; 4] {
                 continue;
             }
-            for (pixel, coverage) in pixels.into_iter().zip(coverage) {
+            for (fragment, coverage) in quad.into_iter().zip(coverage) {
                 batch.helpers |= Lanes::from(coverage == Coverage::Outside) << batch.fragments.len();
                 batch.doubtful |= Lanes::from(coverage == Coverage::Doubtful) << batch.fragments.len();
-                batch.fragments.push(Fragment { triangle, pixel });
+                batch.fragments.push(fragment);
             }
             if batch.fragments.len() == WIDTH {
                 shader.flush(&mut batch)?;

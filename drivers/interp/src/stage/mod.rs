@@ -71,6 +71,8 @@ impl Bindings {
             let (image, start) = viewed(job, view)?;
             Ok(View::Image(window(view.image, start..job[view.image].bytes.len()), image))
         };
+        // A null pointer has the handle zero.
+        world.add_view(View::Bytes(Window { memory: 0, bytes: 0..0, shared: false }));
         let mut descriptors = FxHashMap::default();
         for binding in &pipeline.bindings {
             let handles = (world.command.views.len() as u64, binding.descriptors.len() as u64);

@@ -15,7 +15,7 @@ use crate::world::Mode;
 const COARSEST_GRID: f64 = 16.0;
 /// What drivers use.
 const USUAL_GRID: f64 = 256.0;
-/// Beyond this many pixels from the origin, drivers clip, and so make new vertices.
+/// Beyond this many pixels from the origin, clipping may lose more than the grid does.
 const GUARD_BAND: f64 = 4096.0;
 
 /// A vertex in the framebuffer.
@@ -50,6 +50,12 @@ pub enum Coverage {
     /// A driver may go either way.
     Doubtful,
     Inside,
+}
+
+impl From<Option<bool>> for Coverage {
+    fn from(inside: Option<bool>) -> Self {
+        inside.map_or(Self::Doubtful, |inside| if inside { Self::Inside } else { Self::Outside })
+    }
 }
 
 impl Triangle {
@@ -116,19 +122,21 @@ fn corner(vertices: &Vertices, vertex: usize, graphics: &Graphics, mode: Mode) -
     }
     let [x, y, z, w] = position;
     let divided = |c: Span| Span::new((c.lo / w.lo).min(c.lo / w.hi), (c.hi / w.lo).max(c.hi / w.hi));
-    let viewport = graphics.viewport;
+    let (viewport, z) = (graphics.viewport, divided(z));
+    let is_clipped = divided(x).hull(divided(y)).hull(z).magnitude() > 1.0 || z.lo < 0.0;
     let place = |axis: usize, c: Span| {
         let half = f64::from(viewport.size[axis]) / 2.0;
         let c = divided(c);
         let pixels = (c.middle() + 1.0) * half + f64::from(viewport.origin[axis]);
-        let is_placed_exactly = c.radius() == 0.0 && (pixels * COARSEST_GRID).fract() == 0.0 && w.lo == 1.0;
+        // Clipping makes new vertices, which are rounded in their turn.
+        let is_placed_exactly =
+            !is_clipped && c.radius() == 0.0 && (pixels * COARSEST_GRID).fract() == 0.0 && w.lo == 1.0;
         let error = c.radius() * half.abs() + f64::from(!is_placed_exactly) / COARSEST_GRID;
         ((pixels * USUAL_GRID).round() / USUAL_GRID, if mode == Mode::Bounds { error } else { 0.0 })
     };
-    let ((x, x_error), (y, y_error), z) = (place(0, x), place(1, y), divided(z));
-    let is_within_depth = graphics.depth.clamp || z.lo >= 0.0 && z.hi <= 1.0;
-    if !(w.lo > 0.0 && x.abs().max(y.abs()) <= GUARD_BAND && is_within_depth) {
-        return Err(unsupported("triangles that have to be clipped"));
+    let ((x, x_error), (y, y_error)) = (place(0, x), place(1, y));
+    if !(w.lo > 0.0 && x.abs().max(y.abs()) <= GUARD_BAND) {
+        return Err(unsupported("triangles that reach behind the eye, or far beyond the framebuffer"));
     }
     Ok(Corner { vertex, x, y, z, w, error: x_error.max(y_error) })
 }

@@ -19,7 +19,7 @@ pub struct BlockId(pub u32);
 /// A SPIR-V block in one call of its function, or the part of it up to a call or a barrier.
 pub struct Block {
     pub steps: Vec<Step>,
-    pub heads_loop: bool,
+    pub loop_iterations: u64,
     pub exit: Exit,
 }
 
@@ -93,7 +93,7 @@ impl Wave {
             }
             let steps = block.steps.len() as u64 + 1;
             self.steps += steps;
-            self.loop_iterations += u64::from(block.heads_loop);
+            self.loop_iterations = self.loop_iterations.saturating_add(block.loop_iterations);
             (program.world).charge(steps, self.steps, self.loop_iterations)?;
             match &block.exit {
                 Exit::Jump(edge) => self.follow(edge, lanes),
@@ -167,7 +167,8 @@ impl Wave {
             return;
         }
         if edge.is_back_edge && self.has_forked() {
-            let doubtful = match self.loop_iterations > PATIENCE {
+            self.back_edges += 1;
+            let doubtful = match self.back_edges > PATIENCE {
                 true => self.doubtful(),
                 false => self.forked(0),
             };

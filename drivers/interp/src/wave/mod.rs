@@ -39,6 +39,8 @@ pub struct Wave {
     /// How often each widened lane has changed anything, now and at each loop's last back edge.
     changes: [u64; WIDTH],
     changes_at_loop: FxHashMap<BlockId, [u64; WIDTH]>,
+    /// The back edges that have been followed since the first fork.
+    back_edges: u64,
     steps: u64,
     loop_iterations: u64,
 }
@@ -61,6 +63,7 @@ impl Default for Wave {
             widened: 0,
             changes: [0; WIDTH],
             changes_at_loop: FxHashMap::default(),
+            back_edges: 0,
             steps: 0,
             loop_iterations: 0,
         }
