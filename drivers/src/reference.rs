@@ -26,7 +26,7 @@ impl Backend for Reference {
             return Ok(Outcome::Compiled);
         }
         // As on any target, the time limit decides what is a hang.
-        let options = Options { step_limit: u64::MAX, ..Options::default() };
+        let options = Options { step_limit: u64::MAX, wave_step_limit: u64::MAX, ..Options::default() };
         match tracker.phase(Phase::Run, || isomer_interp::run(view, &options)) {
             Ok(done) => Ok(Outcome::Outputs(done.outputs)),
             Err(Stop::Invalid(why)) => Err(Failure::CompileError(why)),
