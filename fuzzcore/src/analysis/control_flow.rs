@@ -21,7 +21,7 @@ pub(super) struct Flow {
     pub blocks: Vec<Option<Block>>,
     /// One node per block number, and a last one that is the root of the post-dominators.
     pub graph: Graph,
-    dominators: DominatorTree,
+    pub dominators: DominatorTree,
     post_dominators: OnceLock<DominatorTree>,
     pub constructs: OnceLock<Constructs>,
 }

@@ -11,6 +11,8 @@ mod dominators;
 mod globals;
 mod pointers;
 mod preamble;
+mod regions;
+mod rerouting;
 mod types;
 
 pub(crate) use call_graph::LazyCallGraph;
@@ -18,4 +20,5 @@ pub(crate) use constants::Relevance;
 pub(crate) use control_flow::{Blocks, FlowCache};
 pub(crate) use dominators::{DominatorTree, Graph};
 pub(crate) use preamble::{InstructionSet, Preamble};
+pub(crate) use regions::Region;
 pub(crate) use types::{Int, Pointer, Signedness, Type, TypeSummary};
