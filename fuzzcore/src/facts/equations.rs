@@ -37,6 +37,15 @@ impl Synonyms {
         true
     }
 
+    /// Whether adding `term` to `other`, or subtracting either from the other, may derive something by cancelling it.
+    pub fn may_cancel(&self, term: Id, other: Id) -> bool {
+        let (Some(term), Some(other)) = (self.member(Datum::whole(term)), self.member(Datum::whole(other))) else {
+            return false;
+        };
+        let mut operands = [Op::IAdd, Op::ISub].into_iter().flat_map(|op| self.known(other, op)).flatten();
+        operands.any(|operand| self.class(operand) == self.class(term))
+    }
+
     fn record(&mut self, module: &Module, a: Member, op: Op, operands: [Member; 2]) {
         if self.known(a, op).contains(&operands) {
             return;

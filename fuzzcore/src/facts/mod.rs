@@ -30,6 +30,7 @@ enum Mark {
     Irrelevant = 4,
     IrrelevantPointee = 8,
     Clamped = 16,
+    Padded = 128,
 }
 
 impl Facts {
@@ -99,6 +100,16 @@ impl Facts {
 
     pub fn mark_clamped(&mut self, chain: Id) {
         self.mark_if(true, chain, Mark::Clamped);
+    }
+
+    /// Whether an entry built this composite, so that nothing depends on what its irrelevant operands put into it.
+    /// A copy made by inlining has no such promise. Only soundness rules ask: spirv-fuzz lacks this fact.
+    pub fn is_padded(&self, composite: Id) -> bool {
+        self.has(composite, Mark::Padded)
+    }
+
+    pub fn mark_padded(&mut self, composite: Id) {
+        self.mark_if(true, composite, Mark::Padded);
     }
 
     /// Whether another id could stand for this one in every use.

@@ -1,10 +1,11 @@
 //! Classes of values and components that hold equal bits.
 
-use std::iter::successors;
+use std::iter::{once, successors};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::closure::Closure;
 use super::equations::Equation;
 use crate::ir::{Id, Module};
 
@@ -12,6 +13,8 @@ use crate::ir::{Id, Module};
 const LEADING_COMPONENTS: u32 = 10;
 /// Stops the descent into nested composites, which a log could otherwise make exponential.
 const MAX_MERGES_PER_FACT: u32 = 1 << 16;
+/// The class of a common constant grows with the variant, so a search of it stops here.
+const NEARBY_MEMBERS: usize = 16;
 
 /// A value, or a component of it.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +45,8 @@ pub(super) struct Node {
     pub parent: Option<(Member, u32)>,
     pub components: u32,
     pub is_registered: bool,
+    /// Whether the next closure will look at it.
+    pub is_pending: bool,
     /// The representative, which holds the three fields after it for the whole class.
     pub class: Member,
     pub size: u32,
@@ -60,7 +65,7 @@ pub(crate) struct Synonyms {
     pub(super) parts: FxHashMap<(Member, u32), Member>,
     pub(super) equations: Vec<Equation>,
     pub(super) conversions: Vec<u32>,
-    pub(super) merged_since_closure: bool,
+    pub(super) closure: Closure,
 }
 
 impl Synonyms {
@@ -105,6 +110,16 @@ impl Synonyms {
 
     pub fn object(&self, member: Member) -> Id {
         self.node(member).object
+    }
+
+    pub fn is_whole(&self, member: Member) -> bool {
+        self.node(member).parent.is_none()
+    }
+
+    /// `id` itself, then the whole values among the next few members of its class.
+    pub fn wholes_like(&self, id: Id) -> impl Iterator<Item = Id> + Clone {
+        let others = self.whole(id).into_iter().flat_map(|member| self.ring(member).skip(1).take(NEARBY_MEMBERS));
+        once(id).chain(others.filter(|&member| self.is_whole(member)).map(|member| self.object(member)))
     }
 
     /// The path from the object to the member: empty for a whole value.
@@ -160,9 +175,13 @@ impl Synonyms {
         }
         let (large, small) = if self.node(a).size >= self.node(b).size { (a, b) } else { (b, a) };
         let absorbed = *self.node(small);
+        if self.node(large).size == 1 {
+            self.reconsider_composite_around(large);
+        }
         let mut member = small;
         for _ in 0..absorbed.size {
             self.node_mut(member).class = large;
+            self.reconsider_composite_around(member);
             member = self.node(member).next;
         }
         let kept = self.node_mut(large);
@@ -170,7 +189,7 @@ impl Synonyms {
         kept.has_equations |= absorbed.has_equations;
         kept.is_converted |= absorbed.is_converted;
         self.node_mut(small).next = std::mem::replace(&mut kept.next, absorbed.next);
-        self.merged_since_closure = true;
+        self.closure.is_due = true;
     }
 
     pub(super) fn node(&self, member: Member) -> &Node {
@@ -218,6 +237,7 @@ impl Synonyms {
             parent,
             components: 0,
             is_registered: false,
+            is_pending: false,
             class: member,
             size: 1,
             has_equations: false,

@@ -3,11 +3,18 @@
 use super::Op;
 
 pub(crate) trait OpClass {
+    /// From `first` to `last` inclusive, by number.
+    fn is_between(self, first: Op, last: Op) -> bool;
+    /// Numbered beyond the core specification's own range.
+    fn is_extension(self) -> bool;
     fn is_terminator(self) -> bool;
     fn is_merge(self) -> bool;
     fn is_access_chain(self) -> bool;
     fn is_atomic(self) -> bool;
+    fn is_arithmetic(self) -> bool;
     fn is_commutative(self) -> bool;
+    /// Samples an image at the coordinate in operand 1.
+    fn is_image_sample(self) -> bool;
     /// Names and decorations: they mention an id without computing with it.
     fn is_note(self) -> bool;
     /// The result depends on the operands alone, and nothing else happens. It may still be undefined.
@@ -17,6 +24,14 @@ pub(crate) trait OpClass {
 }
 
 impl OpClass for Op {
+    fn is_between(self, first: Op, last: Op) -> bool {
+        (first as u32..=last as u32).contains(&(self as u32))
+    }
+
+    fn is_extension(self) -> bool {
+        self as u32 >= 4096
+    }
+
     fn is_terminator(self) -> bool {
         rspirv::grammar::reflect::is_block_terminator(self)
     }
@@ -30,7 +45,7 @@ impl OpClass for Op {
     }
 
     fn is_atomic(self) -> bool {
-        between(self, Op::AtomicLoad, Op::AtomicXor)
+        self.is_between(Op::AtomicLoad, Op::AtomicXor)
             || matches!(
                 self,
                 Op::AtomicFlagTestAndSet
@@ -41,10 +56,20 @@ impl OpClass for Op {
             )
     }
 
+    fn is_arithmetic(self) -> bool {
+        self.is_between(Op::SNegate, Op::SMulExtended)
+    }
+
+    fn is_image_sample(self) -> bool {
+        self.is_between(Op::ImageSampleImplicitLod, Op::ImageSampleProjDrefExplicitLod)
+            || self.is_between(Op::ImageSparseSampleImplicitLod, Op::ImageSparseSampleDrefExplicitLod)
+            || self == Op::ImageSampleFootprintNV
+    }
+
     fn is_commutative(self) -> bool {
-        between(self, Op::BitwiseOr, Op::BitwiseAnd)
-            || between(self, Op::Ordered, Op::LogicalAnd)
-            || between(self, Op::FOrdEqual, Op::FUnordNotEqual)
+        self.is_between(Op::BitwiseOr, Op::BitwiseAnd)
+            || self.is_between(Op::Ordered, Op::LogicalAnd)
+            || self.is_between(Op::FOrdEqual, Op::FUnordNotEqual)
             || matches!(self, Op::IAdd | Op::FAdd | Op::IMul | Op::FMul | Op::Dot | Op::IEqual | Op::INotEqual)
             || matches!(self, Op::IAddCarry | Op::UMulExtended | Op::SMulExtended | Op::PtrEqual | Op::PtrNotEqual)
     }
@@ -54,11 +79,11 @@ impl OpClass for Op {
     }
 
     fn is_pure(self) -> bool {
-        between(self, Op::VectorExtractDynamic, Op::Transpose)
-            || between(self, Op::ConvertFToU, Op::QuantizeToF16)
-            || between(self, Op::SNegate, Op::SMulExtended)
-            || between(self, Op::Any, Op::FUnordGreaterThanEqual)
-            || between(self, Op::ShiftRightLogical, Op::BitCount)
+        self.is_between(Op::VectorExtractDynamic, Op::Transpose)
+            || self.is_between(Op::ConvertFToU, Op::QuantizeToF16)
+            || self.is_arithmetic()
+            || self.is_between(Op::Any, Op::FUnordGreaterThanEqual)
+            || self.is_between(Op::ShiftRightLogical, Op::BitCount)
             || self.is_access_chain()
             || matches!(
                 self,
@@ -74,9 +99,9 @@ impl OpClass for Op {
     }
 
     fn is_convergent(self) -> bool {
-        between(self, Op::DPdx, Op::FwidthCoarse)
-            || between(self, Op::GroupAsyncCopy, Op::GroupSMax)
-            || between(self, Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap)
+        self.is_between(Op::DPdx, Op::FwidthCoarse)
+            || self.is_between(Op::GroupAsyncCopy, Op::GroupSMax)
+            || self.is_between(Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap)
             || matches!(
                 self,
                 Op::ControlBarrier
@@ -90,22 +115,14 @@ impl OpClass for Op {
                     | Op::ImageSparseSampleProjDrefImplicitLod
                     | Op::ImageQueryLod
             )
-            || (is_extension(self) && !is_known_to_be_independent(self))
+            || (self.is_extension() && !is_known_to_be_independent(self))
     }
 }
 
-fn between(op: Op, first: Op, last: Op) -> bool {
-    (first as u32..=last as u32).contains(&(op as u32))
-}
-
 /// Vendors keep adding cooperative instructions, so one from an extension is convergent unless we know better.
-fn is_extension(op: Op) -> bool {
-    op as u32 >= 4096
-}
-
 fn is_known_to_be_independent(op: Op) -> bool {
     op.is_atomic()
         || op.is_terminator()
-        || between(op, Op::SDot, Op::SUDotAccSat)
+        || op.is_between(Op::SDot, Op::SUDotAccSat)
         || matches!(op, Op::DemoteToHelperInvocation | Op::IsHelperInvocationEXT | Op::ReadClockKHR)
 }

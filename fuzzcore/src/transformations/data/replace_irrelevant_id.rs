@@ -1,0 +1,83 @@
+//! Replaces a use of an id whose value cannot affect the result by any other value of its type.
+
+use super::{Substitution, obey_variable_operand};
+use crate::log::ReplaceIrrelevantId;
+use crate::transformations::prelude::*;
+
+impl Transformation for ReplaceIrrelevantId {
+    type Plan = Substitution;
+
+    fn plan(&self, module: &Module, facts: &Facts, notes: &mut Notes) -> Result<Substitution, Skip> {
+        let site = module.find_use(self.id_use_descriptor)?;
+        let (old, (new, ty)) = (module.used(site), module.need_value(self.replacement_id)?);
+        require(facts.is_irrelevant(module, old), "the id is not irrelevant")?;
+        require(module.type_of(old) == ty, "the replacement has another type")?;
+        require(module.is_replaceable(facts, site), "the operand cannot be replaced")?;
+        let is_initializer = module.op(site.user) == Op::Variable;
+        require(!is_initializer || module.is_constant(new), "an initializer must be a constant")?;
+        let block = module.block_of_use(site).filter(|_| module.is_available_at(new, site));
+        let block = block.ok_or(Skip::Unavailable(new))?;
+
+        if !is_initializer {
+            obey_variable_operand(module, site, notes)?;
+        }
+        notes.obey(!module.summary(ty).has_opaque(), Rule::OpaqueSubstitute)?;
+        if !facts.is_dead(module, block) {
+            notes.obey(takes_any_value(module, facts, site), Rule::BrokenClamp)?;
+            notes.obey(module.is_defined(facts, new), Rule::UndefinedValue)?;
+            notes.obey(module.is_constant(new) || !may_steer_convergent_code(module, site.user), Rule::Divergence)?;
+        }
+        Ok(Substitution { site, id: new })
+    }
+
+    fn apply(plan: Substitution, editor: &mut Editor, _: &mut Facts) {
+        plan.apply(editor);
+    }
+}
+
+/// Whether one live use of an irrelevant id can change while its other uses do not.
+///
+/// A clamp or a guard is safe for any value, but only if its comparison and its select see the same one. Other kinds
+/// turn those into phis, or route them through calls, composites and variables, so this lists the uses that are free
+/// rather than those that are not.
+fn takes_any_value(module: &Module, facts: &Facts, site: Use) -> bool {
+    let Use { user, index } = site;
+    match module.op(user) {
+        Op::Variable | Op::BranchConditional | Op::LogicalNot => true,
+        Op::Store => {
+            let pointer = module.operand(user, 0);
+            let overwrites = |next| module.op(next) == Op::Store && module.operand(next, 0) == pointer;
+            facts.has_irrelevant_pointee(pointer) || module.next(user).is_some_and(overwrites)
+        }
+        Op::FunctionCall => module.callee(user).is_some_and(|callee| {
+            let parameter = index.checked_sub(1).and_then(|position| module.parameters(callee).nth(position));
+            facts.is_livesafe(module, callee)
+                || parameter.is_some_and(|parameter| facts.is_recorded_irrelevant(module.result(parameter)))
+        }),
+        // The edge of a dead break or continue. A select that has become a phi has no such parent.
+        Op::Phi => module.phi_parent(site).is_some_and(|parent| {
+            module.op(module.terminator(parent)) == Op::BranchConditional && module.merge_instruction(parent).is_none()
+        }),
+        Op::CopyObject => facts.is_recorded_irrelevant(module.result(user)),
+        _ => facts.is_padded(module.result(user)),
+    }
+}
+
+/// Whether an operand of `user` may decide which invocations reach a convergent instruction together.
+fn may_steer_convergent_code(module: &Module, user: Inst) -> bool {
+    match (module.op(user), module.block_of(user)) {
+        (Op::BranchConditional, Some(header)) => {
+            let (func, merge) = (module.owner(header), module.merge_block(header));
+            let is_inside = |&block: &Block| {
+                merge.is_none_or(|merge| {
+                    block != header && module.dominates(header, block) && !module.dominates(merge, block)
+                })
+            };
+            let mut code = module.blocks(func).filter(is_inside).flat_map(|block| module.body(block));
+            module.is_convergent_function(func) && code.any(|inst| module.is_convergent(inst))
+        }
+        // Swapping a branch's targets negates its condition, and outlining can then take the two apart.
+        (Op::LogicalNot, _) => module.functions().any(|func| module.census(func).convergent > 0),
+        _ => false,
+    }
+}
