@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Difference, FindingKind, differences};
 
-/// Names a signature on a target. It is the same in every run.
+/// Names a signature of a target, or of a tool. It is the same in every run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FindingId(pub String);
 
 impl FindingId {
-    pub(crate) fn of(target: &str, kind: FindingKind, signature: &str) -> Self {
-        let hash = blake3::hash(format!("{target}\n{kind}\n{signature}").as_bytes());
+    pub(crate) fn of(owner: &str, kind: FindingKind, signature: &str) -> Self {
+        let hash = blake3::hash(format!("{owner}\n{kind}\n{signature}").as_bytes());
         Self(hash.to_hex()[..8].into())
     }
 }

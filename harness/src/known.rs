@@ -11,7 +11,8 @@ use crate::{Case, FindingId, FindingKind, Judgement, Suspect, Trial};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Known {
     pub id: FindingId,
-    pub(crate) target: String,
+    /// `None` for a tool's bug, which is one finding on whichever target it shows.
+    pub(crate) target: Option<String>,
     pub(crate) kind: FindingKind,
     /// The failure as [`crate::Failure`] displays it.
     pub(crate) failure: String,
@@ -29,8 +30,11 @@ impl Trial<'_> {
     /// The known findings that failed on this target as `suspect` does.
     pub(crate) fn alike<'k>(&self, known: &'k [Known], suspect: &Suspect) -> Vec<&'k Known> {
         let (target, failure) = (&self.rig.target().name, suspect.failure.to_string());
-        let alike =
-            |known: &&Known| known.target == *target && known.failure == failure && known.kind != FindingKind::Flaky;
+        let alike = |known: &&Known| {
+            known.target.as_ref().is_none_or(|own| own == target)
+                && known.failure == failure
+                && known.kind != FindingKind::Flaky
+        };
         known.iter().filter(alike).collect()
     }
 
@@ -69,12 +73,17 @@ impl Trial<'_> {
 
 /// Whether to shrink a duplicate all the same, in case it is another bug or a smaller example.
 ///
-/// The chance halves with each shrink, so a finding met n times is shrunk about log n times.
-pub(crate) fn is_sampled(known: &[Known], id: &FindingId, seed: Option<u64>) -> bool {
-    let shrinks = known.iter().filter(|known| known.id == *id).count();
-    seed.is_some_and(|seed| {
+/// A finding met n times is shrunk about √n times if only its trigger tells it from another bug. It is shrunk about
+/// log n times if its message does, or if each step costs a time limit.
+pub(crate) fn is_sampled(known: &[Known], id: &FindingId, Suspect { case, failure, .. }: &Suspect) -> bool {
+    let shrinks = known.iter().filter(|known| known.id == *id).count() as u32;
+    let one_in = match failure.identifies_itself() || failure.is_about_time() {
+        true => 2u64.saturating_pow(3 + shrinks),
+        false => 1 + 2 * u64::from(shrinks),
+    };
+    case.seed.is_some_and(|seed| {
         let hash = blake3::hash(&seed.to_le_bytes());
         let (draw, _) = hash.as_bytes().split_first_chunk().expect("a hash has 32 bytes");
-        u64::from_le_bytes(*draw).trailing_zeros() as usize >= 3 + shrinks
+        u64::from_le_bytes(*draw).is_multiple_of(one_in)
     })
 }

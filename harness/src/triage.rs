@@ -1,6 +1,6 @@
 //! Takes a suspect through the steps that make a finding of it, or clear it.
 
-use isomer_drivers::{Isolation, PoolError, Run};
+use isomer_drivers::{Culprit, Isolation, PoolError, Run};
 use isomer_fuzzcore::{Log, Strictness};
 
 use crate::confirm::Confirmation;
@@ -97,7 +97,7 @@ impl Triage<'_> {
         let remainder = match trial.recognise(self.known, suspect)? {
             Recognition::Novel(remainder) => *remainder,
             Recognition::Duplicate(id) => {
-                if !is_sampled(self.known, duplicate.insert(id), suspect.case.seed) {
+                if !is_sampled(self.known, duplicate.insert(id), suspect) {
                     return Ok(());
                 }
                 suspect.clone()
@@ -158,17 +158,10 @@ impl Triage<'_> {
         let Some(verdict) = self.upheld(best) else {
             return shrunk.halt.map_or(Ok(()), Err);
         };
-        let twin = shrunk.minimal.then(|| self.twin(&best.case)).flatten();
-        let known = self.sign(kind, &shrunk, twin.as_deref());
-        if kind == FindingKind::Flaky && self.known.iter().any(|other| other.id == known.id) {
-            self.conclusions.push(Conclusion::Duplicate(known.id));
-            return Ok(());
-        }
-
-        let mut halt = shrunk.halt;
+        let mut halt = shrunk.halt.take();
         let opinions = match (kind, &halt) {
             (FindingKind::Flaky, _) | (_, Some(_)) => Ok(None),
-            _ => trial.attribute(best).and_then(|a| Ok(Some((a, self.elsewhere(&best.case)?)))),
+            _ => trial.attribute(best).and_then(|a| Ok(Some((a, self.elsewhere(best)?)))),
         };
         let opinions = opinions.unwrap_or_else(|error| {
             halt = Some(error);
@@ -176,6 +169,13 @@ impl Triage<'_> {
         });
         let ((culprit, attribution), elsewhere) =
             opinions.unwrap_or(((best.failure.culprit, String::new()), Vec::new()));
+
+        let twin = shrunk.minimal.then(|| self.twin(&best.case)).flatten();
+        let known = self.sign(kind, culprit, &shrunk, twin.as_deref());
+        if kind == FindingKind::Flaky && self.known.iter().any(|other| other.id == known.id) {
+            self.conclusions.push(Conclusion::Duplicate(known.id));
+            return Ok(());
+        }
 
         let (target, settings) = (trial.rig.target(), &trial.rig.settings);
         let description = Description {
@@ -223,7 +223,7 @@ impl Triage<'_> {
         Some(self.trial.subject.replay(case, &log, Strictness::Faithful).words)
     }
 
-    fn sign(&self, kind: FindingKind, shrunk: &Shrunk, twin: Option<&[u32]>) -> Known {
+    fn sign(&self, kind: FindingKind, culprit: Culprit, shrunk: &Shrunk, twin: Option<&[u32]>) -> Known {
         let (Suspect { case, failure, .. }, job) = (&shrunk.best, &self.trial.subject.job.name);
         let alike = self.trial.alike(self.known, &shrunk.best);
         // The final entry of a log that is not minimal says nothing about the bug.
@@ -242,9 +242,13 @@ impl Triage<'_> {
                 None => trigger.sign(failure, job),
             },
         };
-        let target = self.trial.rig.target().name.clone();
+        let rig = self.trial.rig;
+        let (owner, target) = match &rig.settings.through {
+            Some(tool) if culprit == Culprit::Tool => (tool.name(), None),
+            _ => (rig.target().name.clone(), Some(rig.target().name.clone())),
+        };
         Known {
-            id: FindingId::of(&target, kind, &signature),
+            id: FindingId::of(&owner, kind, &signature),
             target,
             kind,
             failure: failure.to_string(),
@@ -253,9 +257,10 @@ impl Triage<'_> {
         }
     }
 
-    fn elsewhere(&self, case: &Case) -> Result<Vec<Elsewhere>, PoolError> {
+    fn elsewhere(&self, Suspect { case, failure, .. }: &Suspect) -> Result<Vec<Elsewhere>, PoolError> {
         let mut results = Vec::new();
-        for other in self.others {
+        let can_tell = |other: &&Trial| failure.kind != FindingKind::Mismatch || other.control.outputs.is_some();
+        for other in self.others.iter().filter(can_tell) {
             let failure = match other.attempt(case, other.limits().slow(), Isolation::Shared)? {
                 Judgement::Unsupported(_) => continue,
                 judgement => judgement.suspect().map(|suspect| suspect.failure.to_string()),

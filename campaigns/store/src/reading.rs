@@ -134,7 +134,7 @@ impl Store {
 fn best_example(column: &str, finding: &str) -> String {
     format!(
         "SELECT {column} FROM sightings WHERE finding = {finding} AND run = ?1 AND rank IS NOT NULL
-        ORDER BY rank, round, job, seed LIMIT 1"
+        ORDER BY rank, round, job, seed, rowid LIMIT 1"
     )
 }
 
