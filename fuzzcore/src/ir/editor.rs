@@ -228,6 +228,27 @@ impl<'a> Editor<'a> {
         new
     }
 
+    /// Moves the instructions of `second` to the end of `first`, which lacks its terminator, and takes `second` out.
+    pub fn append_block(&mut self, first: Block, second: Block) {
+        while let Some(inst) = self.blocks[second].insts.first {
+            self.detach(inst);
+            self.attach(inst, Position::Last(first));
+        }
+        self.remove_block(second);
+    }
+
+    /// Puts a merge instruction back in its place. It takes over the terminator's line, as none may come between them.
+    pub fn move_before_terminator(&mut self, merge: Inst, block: Block) {
+        let terminator = self.terminator(block);
+        if merge == terminator {
+            return;
+        }
+        self.move_to(merge, Position::Before(terminator));
+        if self.insts[terminator].lines.len > 0 {
+            self.0.insts[merge].lines = std::mem::take(&mut self.0.insts[terminator].lines);
+        }
+    }
+
     /// Moves a block before `next`, or last. The entry block must stay first.
     pub fn move_block(&mut self, block: Block, next: Option<Block>) {
         let module = &mut *self.0;

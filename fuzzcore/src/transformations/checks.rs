@@ -74,6 +74,11 @@ impl Module {
         self.block(Id(label)).ok_or(Skip::WrongSort(Id(label), "block"))
     }
 
+    /// The block that an id labels or is defined in.
+    pub(crate) fn need_block_around(&self, id: u32) -> Result<Block, Skip> {
+        self.block_of(self.need_def(id)?).ok_or(Skip::WrongSort(Id(id), "block"))
+    }
+
     pub(crate) fn need_function(&self, id: u32) -> Result<Func, Skip> {
         self.function(Id(id)).ok_or(Skip::WrongSort(Id(id), "function"))
     }

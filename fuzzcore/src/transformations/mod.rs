@@ -2,10 +2,11 @@
 
 mod arithmetic;
 mod checks;
-mod control_flow;
+pub(crate) mod control_flow;
 mod data;
 mod declarations;
 mod functions;
+mod id_map;
 mod memory;
 mod registry;
 mod rules;
@@ -23,6 +24,7 @@ use crate::ir::{Editor, FreshId, Module};
 
 /// What every kind's file needs.
 pub(crate) mod prelude {
+    pub(crate) use super::id_map::IdMap;
     pub(crate) use super::{FreshIds, Needed, Notes, Rule, Skip, Transformation, fresh_ids, require};
     pub(crate) use crate::analysis::{Int, Pointer, Relevance, Type};
     pub(crate) use crate::facts::{Datum, Facts};
@@ -68,6 +70,11 @@ pub(crate) struct Notes {
 impl Notes {
     pub fn new(overflow: Option<u32>, allowed: Rules) -> Notes {
         Notes { overflow, breaches: Rules::NONE, allowed }
+    }
+
+    /// For a pass that asks part of a plan before it builds an entry.
+    pub fn strict() -> Notes {
+        Notes::new(None, Rules::NONE)
     }
 
     /// Notes a breach of `rule` unless `holds`. The entry is skipped if the caller does not allow that breach.

@@ -35,6 +35,7 @@ rules! {
     Speculation: "runs an operation without the guard that made it safe",
     OutOfBounds: "accesses memory through a pointer that may be out of bounds",
     BrokenClamp: "lets an index or operand escape its clamp",
+    SplitIrrelevant: "gives uses that must agree an irrelevant id each, which can then be replaced one by one",
     UnclampedRuntimeArray: "indexes a runtime array in a livesafe function",
     UndefinedArithmetic: "has unguarded arithmetic in a livesafe function",
     InBoundsPromise: "promises that an access chain is in bounds without proof",

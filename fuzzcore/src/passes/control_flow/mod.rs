@@ -1,27 +1,33 @@
 //! Passes for the kinds in `transformations/control_flow`.
 
 mod blocks;
+mod dead_edges;
+mod hints;
+mod loops;
+mod propagation;
+mod regions;
+mod selections;
 
 pub(super) use blocks::*;
+pub(super) use dead_edges::*;
+pub(super) use hints::*;
+pub(super) use loops::*;
+pub(super) use propagation::*;
+pub(super) use regions::*;
+pub(super) use selections::*;
 
-super::pending! {
-    add_dead_breaks
-    add_dead_continues
-    add_loop_preheaders
-    add_loops_to_create_int_constant_synonyms
-    duplicate_regions_with_selections
-    flatten_conditional_branches
-    merge_blocks
-    permute_blocks
-    propagate_instructions_down
-    propagate_instructions_up
-    replace_branches_from_dead_blocks_with_exits
-    replace_phi_ids_from_dead_predecessors
-    replace_selects_with_conditional_branches
-    swap_branch_conditional_operands
-    wrap_regions_in_selections
-    adjust_branch_weights
-    adjust_loop_controls
-    adjust_selection_controls
-    permute_phi_operands
+use crate::log::UInt32Pair;
+use crate::passes::prelude::*;
+
+/// Pairs each key with a fresh id.
+fn fresh_map(g: &Generator, keys: impl IntoIterator<Item = Id>) -> Vec<UInt32Pair> {
+    keys.into_iter().map(|key| UInt32Pair { first: key.0, second: g.fresh() }).collect()
+}
+
+/// A defined value for a place where any will do: one that is at hand before `point`, or an irrelevant zero.
+fn filler(g: &mut Generator, ty: Id, point: Inst) -> Option<Id> {
+    let module = g.module();
+    let prefers_zero = module.summary(ty).is_ordinary() && g.random().coin();
+    let drawn = if prefers_zero { None } else { g.draw(Want::Type(ty), point, |id| module.is_defined(g.facts(), id)) };
+    drawn.or_else(|| g.zero(ty, Relevance::Irrelevant))
 }

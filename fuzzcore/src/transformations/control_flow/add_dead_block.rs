@@ -1,6 +1,7 @@
 //! Puts an empty block beside an edge, behind a constant condition that never selects it.
 
-use crate::ir::spirv::SelectionControl;
+use super::phis::phis_of;
+use super::selections::{branch_when, selection_merge};
 use crate::log::AddDeadBlock;
 use crate::transformations::prelude::*;
 
@@ -8,8 +9,7 @@ pub(crate) struct Plan {
     block: Block,
     successor: Block,
     label: FreshId,
-    /// The operands of the new conditional branch.
-    branch: Operands,
+    branch: Instruction,
 }
 
 impl Transformation for AddDeadBlock {
@@ -32,21 +32,17 @@ impl Transformation for AddDeadBlock {
             .phis(successor)
             .all(|phi| module.is_available_before(module.operand(phi, 0), module.terminator(block)));
         notes.obey(first_values_dominate, Rule::UnavailableOperand)?;
-        let branch =
-            if self.condition_value { operands![condition, live, label] } else { operands![condition, label, live] };
+        let branch = branch_when(condition, self.condition_value, live, label);
         Ok(Plan { block, successor, label, branch })
     }
 
     fn apply(Plan { block, successor, label, branch }: Plan, editor: &mut Editor, facts: &mut Facts) {
         let (terminator, merge) = (editor.terminator(block), editor.label(successor));
-        editor.insert_before(
-            terminator,
-            Instruction::effect(Op::SelectionMerge, operands![merge, SelectionControl::NONE.bits()]),
-        );
-        editor.replace(terminator, Instruction::effect(Op::BranchConditional, branch));
+        editor.insert_before(terminator, selection_merge(merge));
+        editor.replace(terminator, branch);
         let dead = editor.add_block_after(block, label);
         editor.push(dead, Instruction::branch(merge));
-        for phi in editor.phis(successor).collect::<Vec<_>>() {
+        for phi in phis_of(editor, successor) {
             let value = editor.operand(phi, 0);
             editor.edit_operands(phi, |words| words.extend(operands![value, label]));
         }

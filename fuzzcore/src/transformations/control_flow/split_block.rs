@@ -1,5 +1,6 @@
 //! Cuts a block in two. The first half branches straight to the second, so the same instructions run in order.
 
+use super::phis::phis_of;
 use crate::log::SplitBlock;
 use crate::transformations::prelude::*;
 
@@ -35,7 +36,7 @@ impl Transformation for SplitBlock {
     fn apply(Plan { block, point, label }: Plan, editor: &mut Editor, facts: &mut Facts) {
         let second = editor.split_before(point, label);
         editor.push(block, Instruction::branch(label));
-        for phi in editor.phis(second).collect::<Vec<_>>() {
+        for phi in phis_of(editor, second) {
             editor.set_operand(phi, 1, editor.label(block));
         }
         if facts.is_dead(editor, block) {

@@ -1,0 +1,109 @@
+//! Passes that add edges that are never taken, and that change what dead blocks lead to.
+
+use smallvec::SmallVec;
+
+use super::{filler, split_before};
+use crate::log::{
+    AddDeadBreak, AddDeadContinue, ReplaceBranchFromDeadBlockWithExit, ReplaceOpphiIdFromDeadPredecessor,
+};
+use crate::passes::prelude::*;
+use crate::transformations::control_flow::{may_have_equal_targets, may_kill};
+
+/// How often an edge may repeat the one that a block has, rather than skip a block that is split off for it.
+const PERCENT_EQUAL_TARGETS: u32 = 25;
+
+pub(crate) fn add_dead_breaks(g: &mut Generator) {
+    let target = |from| {
+        let (module, nesting) = (g.module(), g.module().nesting(from));
+        let header = match (module.is_loop_header(from), nesting.loop_header) {
+            (true, _) => from,
+            (false, Some(header)) if g.random().coin() => header,
+            _ => nesting.construct?,
+        };
+        module.merge_block(header)
+    };
+    for (from, to) in edges(g, target) {
+        if let Some((break_condition_value, phi_id)) = prepare_edge(g, from, to) {
+            let (from_block, to_block) = (g.module().label(from).0, g.module().label(to).0);
+            g.apply(AddDeadBreak { from_block, to_block, break_condition_value, phi_id });
+        }
+    }
+}
+
+pub(crate) fn add_dead_continues(g: &mut Generator) {
+    let module = g.module();
+    let target = |from| {
+        let target = module.continue_target(module.loops_running(from).next()?)?;
+        Some(target).filter(|&target| !module.dominates(target, from))
+    };
+    for (from, to) in edges(g, target) {
+        if let Some((continue_condition_value, phi_id)) = prepare_edge(g, from, to) {
+            g.apply(AddDeadContinue { from_block: g.module().label(from).0, continue_condition_value, phi_id });
+        }
+    }
+}
+
+/// Blocks that end in `OpBranch`, each with the target for its new edge.
+fn edges(g: &Generator, target: impl Fn(Block) -> Option<Block>) -> Vec<(Block, Block)> {
+    let sources = g.blocks(|module, from| module.branch_target(from).is_some() && target(from).is_some());
+    let edges = sources.into_iter().filter_map(|from| Some((from, target(from)?)));
+    edges.filter(|&(_, to)| g.module().is_reachable(to)).collect()
+}
+
+/// Declares what a dead edge needs, and gives the value of its condition and those for the phis of its target.
+fn prepare_edge(g: &mut Generator, from: Block, to: Block) -> Option<(bool, Vec<u32>)> {
+    let condition = g.random().coin();
+    g.bool_constant(condition, Relevance::Relevant)?;
+    let module = g.module();
+    if module.branch_target(from)? == to {
+        if may_have_equal_targets(module) && g.random().chance(PERCENT_EQUAL_TARGETS) {
+            return Some((condition, Vec::new()));
+        }
+        split_before(g, module.terminator(from))?;
+    }
+    let module = g.module();
+    let types: SmallVec<[Id; 8]> = module.phis(to).map(|phi| module.result_type(phi)).collect();
+    let values = types.into_iter().map(|ty| filler(g, ty, g.module().terminator(from)).map(|value| value.0));
+    Some((condition, values.collect::<Option<_>>()?))
+}
+
+pub(crate) fn replace_branches_from_dead_blocks_with_exits(g: &mut Generator) {
+    let can_exit = |module: &Module, block| {
+        g.facts().is_dead(module, block)
+            && module.branch_target(block).is_some_and(|next| module.predecessors(next).len() > 1)
+            && !module.nesting(block).in_continue_construct
+    };
+    for block in g.blocks(can_exit) {
+        exit_from(g, block);
+    }
+}
+
+fn exit_from(g: &mut Generator, block: Block) -> Option<()> {
+    let module = g.module();
+    let return_type = module.return_type(module.owner(block));
+    let returning = if module.shape(return_type) == Type::Void { Op::Return } else { Op::ReturnValue };
+    let op = g.random().one_of([returning, Op::Unreachable, if may_kill(module) { Op::Kill } else { returning }]);
+    let (block_id, terminator) = (module.label(block).0, module.terminator(block));
+    let value = if op == Op::ReturnValue { filler(g, return_type, terminator)? } else { Id::NONE };
+    g.apply(ReplaceBranchFromDeadBlockWithExit { block_id, opcode: op as u32, return_value_id: value.0 })
+}
+
+pub(crate) fn replace_phi_ids_from_dead_predecessors(g: &mut Generator) {
+    let feeds_phi = |module: &Module, site: Use| module.op(site.user) == Op::Phi;
+    let dead_parents = g.blocks(|module, block| {
+        g.facts().is_dead(module, block) && module.uses(module.label(block)).any(|site| feeds_phi(module, site))
+    });
+    for parent in dead_parents {
+        let label = g.module().label(parent);
+        let sites = g.module().uses(label).filter(|&site| feeds_phi(g.module(), site));
+        let Some(Use { user: phi, index }) = g.random().choose(sites) else {
+            continue;
+        };
+        let module = g.module();
+        let (ty, old) = (module.result_type(phi), module.operand(phi, index - 1));
+        if let Some(new) = g.draw(Want::Type(ty), module.terminator(parent), |id| id != old) {
+            let opphi_id = module.result(phi).0;
+            g.apply(ReplaceOpphiIdFromDeadPredecessor { opphi_id, pred_label_id: label.0, replacement_id: new.0 });
+        }
+    }
+}

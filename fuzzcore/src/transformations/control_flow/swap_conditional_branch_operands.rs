@@ -1,0 +1,43 @@
+//! Negates the condition of a branch and exchanges its targets, so that the same one is taken.
+
+use crate::log::SwapConditionalBranchOperands;
+use crate::transformations::prelude::*;
+
+pub(crate) struct Plan {
+    block: Block,
+    branch: Inst,
+    negation: FreshId,
+}
+
+impl Transformation for SwapConditionalBranchOperands {
+    type Plan = Plan;
+
+    fn plan(&self, module: &Module, facts: &Facts, notes: &mut Notes) -> Result<Plan, Skip> {
+        let negation = module.fresh(self.fresh_id)?;
+        let branch = module.find(self.instruction_descriptor)?;
+        require(module.op(branch) == Op::BranchConditional, "the instruction is not a conditional branch")?;
+        let block = module.block_of(branch).ok_or(Skip::NoSuchInstruction)?;
+        // Behind a negation, the condition would no longer be recognised as one that has to stay uniform.
+        let hides_condition = facts.is_recorded_irrelevant(module.operand(branch, 0))
+            && !facts.is_dead(module, block)
+            && module.is_convergent_function(module.owner(block));
+        notes.obey(!hides_condition, Rule::Divergence)?;
+        Ok(Plan { block, branch, negation })
+    }
+
+    fn apply(Plan { block, branch, negation }: Plan, editor: &mut Editor, _: &mut Facts) {
+        let condition = editor.operand(branch, 0);
+        let not = Instruction::value(Op::LogicalNot, editor.type_of(condition), negation, operands![condition]);
+        editor.insert_before(editor.end_of(block), not);
+        editor.edit_operands(branch, |words| {
+            if let [condition, targets_and_weights @ ..] = &mut words[..] {
+                *condition = negation.id().0;
+                targets_and_weights.chunks_exact_mut(2).for_each(<[u32]>::reverse);
+            }
+        });
+    }
+
+    fn fresh_ids(&self) -> FreshIds {
+        fresh_ids([self.fresh_id])
+    }
+}
