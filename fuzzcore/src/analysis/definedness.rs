@@ -77,7 +77,7 @@ impl Module {
     }
 }
 
-fn is_total_in_glsl(op: Glsl) -> bool {
+pub(crate) fn is_total_in_glsl(op: Glsl) -> bool {
     matches!(
         op,
         Glsl::Round

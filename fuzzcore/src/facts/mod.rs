@@ -30,6 +30,7 @@ enum Mark {
     Irrelevant = 4,
     IrrelevantPointee = 8,
     Clamped = 16,
+    Unvetted = 32,
     Padded = 128,
 }
 
@@ -67,6 +68,16 @@ impl Facts {
 
     pub fn mark_livesafe(&mut self, module: &Module, id: Id) -> bool {
         self.mark_if(module.function(id).is_some_and(|func| !module.is_entry_point(func)), id, Mark::Livesafe)
+    }
+
+    /// Whether the function is livesafe by its own content, and not just by descent from one that is.
+    /// Only soundness rules ask: spirv-fuzz does not tell the two apart.
+    pub fn is_vetted(&self, module: &Module, func: Func) -> bool {
+        self.is_livesafe(module, func) && !self.has(module.function_id(func), Mark::Unvetted)
+    }
+
+    pub fn mark_unvetted(&mut self, function: Id) {
+        self.mark_if(true, function, Mark::Unvetted);
     }
 
     /// Whether the value cannot affect the result: by a recorded fact, or by lying in a dead block.

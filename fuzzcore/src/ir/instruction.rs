@@ -2,12 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::grammar::Slots;
+use super::grammar::{Fit, Slots, shape, slots_of};
 use super::module::Lines;
 use super::{Decoration, FreshId, Id, Op, Slot, StorageClass};
 
 /// The operand words after the result id.
 pub(crate) type Operands = SmallVec<[u32; 8]>;
+
+/// An instruction's length is a 16-bit count of words, three of which may come before the operands.
+pub(crate) const MAX_OPERANDS: usize = 65_532;
 
 /// Anything that is one operand word.
 pub(crate) trait Word {
@@ -70,6 +73,34 @@ impl Instruction {
 
     pub fn branch(target: impl Into<Id>) -> Self {
         Self::effect(Op::Branch, operands![target.into()])
+    }
+
+    /// An instruction from a log, if the grammar explains it. `case_words` is the size of an `OpSwitch` literal.
+    pub fn parse(opcode: u32, ty: Id, result: Id, operands: Operands, case_words: usize) -> Option<Self> {
+        let shape = shape(opcode)?;
+        let (slots, fit) = slots_of(shape.op, &operands, case_words);
+        let fits = fit == Fit::Exact
+            && (shape.has_type, shape.has_result) == (ty.is_some(), result.is_some())
+            && operands.len() <= MAX_OPERANDS;
+        fits.then(|| Instruction {
+            copied: Some((opcode as u16, slots)),
+            ..Self::value(shape.op, ty, result, operands)
+        })
+    }
+
+    /// The operand word `index` as an id, or `Id::NONE` if there is none.
+    pub fn operand(&self, index: usize) -> Id {
+        self.operands.get(index).copied().map_or(Id::NONE, Id)
+    }
+
+    /// The operands that are ids, each with its word index.
+    pub fn id_operands(&self) -> impl Iterator<Item = (usize, Id)> {
+        let slots = match &self.copied {
+            Some((_, slots)) => Slots::from_slice(slots),
+            None => slots_of(self.op, &self.operands, 1).0,
+        };
+        let ids = slots.into_iter().enumerate().filter(|&(_, slot)| slot == Slot::Id);
+        ids.map(|(index, _)| (index, self.operand(index)))
     }
 
     /// Renames the result and every id operand of a copy made by [`Module::copy`](super::Module::copy).

@@ -20,7 +20,7 @@ pub(crate) use grammar::{Fit, Slot, slots_of};
 pub use handles::Id;
 pub(crate) use handles::{Block, FreshId, Func, Handle, Inst};
 pub(crate) use index::Use;
-pub(crate) use instruction::{Instruction, Operands, Word, operands};
+pub(crate) use instruction::{Instruction, MAX_OPERANDS, Operands, Word, operands};
 pub use module::Module;
 pub(crate) use module::{Section, Version};
 pub(crate) use opcodes::OpClass;

@@ -8,6 +8,9 @@ pub(crate) trait OpClass {
     /// Numbered beyond the core specification's own range.
     fn is_extension(self) -> bool;
     fn is_terminator(self) -> bool;
+    fn is_return(self) -> bool;
+    /// A terminator that neither branches nor returns, and that any function of a shader may have.
+    fn is_early_terminator(self) -> bool;
     fn is_merge(self) -> bool;
     fn is_access_chain(self) -> bool;
     fn is_atomic(self) -> bool;
@@ -34,6 +37,14 @@ impl OpClass for Op {
 
     fn is_terminator(self) -> bool {
         rspirv::grammar::reflect::is_block_terminator(self)
+    }
+
+    fn is_return(self) -> bool {
+        matches!(self, Op::Return | Op::ReturnValue)
+    }
+
+    fn is_early_terminator(self) -> bool {
+        matches!(self, Op::Kill | Op::Unreachable | Op::TerminateInvocation)
     }
 
     fn is_merge(self) -> bool {

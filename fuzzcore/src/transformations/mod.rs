@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 
 pub use checks::Skip;
 pub(crate) use checks::{Needed, require};
+pub(crate) use functions::{Domain, Safety, glsl_safety, safety};
 pub(crate) use memory::mask_position;
 pub(crate) use registry::Kind;
 pub use rules::{Rule, Rules};

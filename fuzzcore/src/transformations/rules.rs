@@ -29,7 +29,9 @@ rules! {
     UndefinedValue: "lets an undefined value into live code",
     ConvergentLivesafe: "calls a function livesafe that has a barrier, derivative or subgroup operation",
     EffectfulLivesafe: "calls a function livesafe that can end the invocation or write relevant memory",
-    UnsafeOutlining: "makes a function livesafe that is not so by its own content",
+    UnsafeOutlining: "calls from live code a part of a livesafe function that is not livesafe by its own content",
+    StaleFact: "makes a recorded fact untrue",
+    Aliasing: "gives a function two ways to reach one variable",
     InitializerInLoop: "inlines an initialized variable into a loop, where it is initialized only once",
 
     Speculation: "runs an operation without the guard that made it safe",
