@@ -25,4 +25,5 @@ pub(crate) use dominators::{DominatorTree, Graph};
 pub(crate) use numbers::{Relation, float_category, is_portable_float};
 pub(crate) use preamble::{InstructionSet, Preamble};
 pub(crate) use regions::Region;
+pub(crate) use substitution::ignores_sign;
 pub(crate) use types::{Int, Pointer, Signedness, Type, TypeSummary};

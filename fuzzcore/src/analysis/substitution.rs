@@ -26,13 +26,7 @@ impl Module {
 
     /// Whether operand `index` of `op` takes either of two types alike: they are one, or it ignores their signs.
     pub(crate) fn are_compatible_at(&self, op: Op, index: usize, a: Id, b: Id) -> bool {
-        let ignores_sign = || match op {
-            Op::SNegate | Op::Not | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::SRem | Op::SMod => true,
-            Op::AccessChain => index > 0,
-            op if op.is_atomic() => is_atomic_control(op, index),
-            op => op.is_between(Op::ShiftRightLogical, Op::BitwiseAnd) || op.is_between(Op::IEqual, Op::SLessThanEqual),
-        };
-        a == b || (ignores_sign() && self.equal_up_to_sign(a, b))
+        a == b || (ignores_sign(op, index) && self.equal_up_to_sign(a, b))
     }
 
     /// Whether an operand is a constant and has to stay one, for SPIR-V or for Vulkan.
@@ -72,6 +66,34 @@ impl Module {
             && self.is_constant(self.used(site))
     }
 
+    /// Whether one live use of an irrelevant id can change while its other uses do not.
+    ///
+    /// A clamp or a guard is safe for any value, but only if its comparison and its select see the same one. Other kinds
+    /// turn those into phis, or route them through calls, composites and variables, so this lists the uses that are free
+    /// rather than those that are not.
+    pub(crate) fn takes_any_value(&self, facts: &Facts, site: Use) -> bool {
+        let Use { user, index } = site;
+        match self.op(user) {
+            Op::Variable | Op::BranchConditional | Op::LogicalNot => true,
+            Op::Store => {
+                let pointer = self.operand(user, 0);
+                let overwrites = |next| self.op(next) == Op::Store && self.operand(next, 0) == pointer;
+                facts.has_irrelevant_pointee(pointer) || self.next(user).is_some_and(overwrites)
+            }
+            Op::FunctionCall => self.callee(user).is_some_and(|callee| {
+                let parameter = index.checked_sub(1).and_then(|position| self.parameters(callee).nth(position));
+                facts.is_livesafe(self, callee)
+                    || parameter.is_some_and(|parameter| facts.is_recorded_irrelevant(self.result(parameter)))
+            }),
+            // The edge of a dead break or continue. A select that has become a phi has no such parent.
+            Op::Phi => self.phi_parent(site).is_some_and(|parent| {
+                self.op(self.terminator(parent)) == Op::BranchConditional && self.merge_instruction(parent).is_none()
+            }),
+            Op::CopyObject => facts.is_recorded_irrelevant(self.result(user)),
+            _ => facts.is_padded(self.result(user)),
+        }
+    }
+
     /// Whether an index of an access chain steps into a struct.
     fn selects_member(&self, site: Use) -> bool {
         let step = |ty, &index: &u32| match self.shape(ty) {
@@ -103,6 +125,16 @@ impl Module {
             site.index
                 > position + count(ImageOperands::BIAS) + count(ImageOperands::LOD) + 2 * count(ImageOperands::GRAD)
         })
+    }
+}
+
+/// Whether operand `index` of `op` takes an integer of either sign alike.
+pub(crate) fn ignores_sign(op: Op, index: usize) -> bool {
+    match op {
+        Op::SNegate | Op::Not | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::SRem | Op::SMod => true,
+        Op::AccessChain => index > 0,
+        _ if op.is_atomic() => is_atomic_control(op, index),
+        _ => op.is_between(Op::ShiftRightLogical, Op::BitwiseAnd) || op.is_between(Op::IEqual, Op::SLessThanEqual),
     }
 }
 

@@ -9,7 +9,7 @@ mod uniforms;
 use std::sync::Arc;
 
 pub use initial::RefusedFact;
-pub(crate) use synonyms::{Datum, Synonyms};
+pub(crate) use synonyms::{Datum, Member, Synonyms};
 pub use uniforms::UniformFact;
 pub(crate) use uniforms::{KnownUniform, Uniforms};
 

@@ -2,7 +2,7 @@
 
 use super::Generator;
 use crate::analysis::{Int, Relevance, Type};
-use crate::ir::{Id, Op, StorageClass};
+use crate::ir::{Id, Op, Operands, StorageClass};
 use crate::log::{
     AddConstantBoolean, AddConstantComposite, AddConstantScalar, AddGlobalUndef, AddTypeBoolean, AddTypeFloat,
     AddTypeFunction, AddTypeInt, AddTypeMatrix, AddTypePointer, AddTypeStruct, AddTypeVector,
@@ -100,6 +100,16 @@ impl Generator<'_> {
                 is_irrelevant,
             })
         })
+    }
+
+    /// The relevant constant of a scalar or vector type that has `lane` in every lane.
+    pub fn splat(&mut self, ty: Id, lane: Id) -> Option<Id> {
+        match self.module().lanes(ty) {
+            (_, 1) => Some(lane),
+            (_, count) => {
+                self.composite_constant(ty, &Operands::from_elem(lane.0, count as usize), Relevance::Relevant)
+            }
+        }
     }
 
     /// The zero that [`Module::find_zero`](crate::Module::find_zero) finds. Only ordinary types get one.

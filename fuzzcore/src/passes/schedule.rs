@@ -9,7 +9,7 @@ use crate::generator::{Generator, Random};
 /// Ends a variant whose passes find too little to do.
 const MAX_PASS_RUNS: usize = 600;
 /// These put the others' work to use, so few variants go without them.
-const FAVOURED: [&str; 3] = ["obfuscate_constants", "apply_id_synonyms", "replace_irrelevant_ids"];
+const FAVOURED: [&str; 4] = ["obfuscate_constants", "obfuscate_guards", "apply_id_synonyms", "replace_irrelevant_ids"];
 
 /// How the next repeated pass is chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

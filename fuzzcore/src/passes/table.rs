@@ -93,6 +93,7 @@ repeated! {
 }
 
 once! {
+    data::obfuscate_guards, 70..=100, Adds;
     control_flow::adjust_branch_weights, 20..=90, Adds;
     functions::adjust_function_controls, 20..=70, Adds;
     control_flow::adjust_loop_controls, 20..=90, Adds;

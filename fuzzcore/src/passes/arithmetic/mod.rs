@@ -1,17 +1,11 @@
 //! Passes for the kinds in `transformations/arithmetic`.
 
+mod decorations;
+mod equations;
+mod expansions;
 mod operands;
 
+pub(super) use decorations::*;
+pub(super) use equations::*;
+pub(super) use expansions::*;
 pub(super) use operands::*;
-
-super::pending! {
-    add_bit_instruction_synonyms
-    add_equation_instructions
-    add_relaxed_decorations
-    expand_vector_reductions
-    invert_comparison_operators
-    make_vector_operations_dynamic
-    replace_adds_subs_muls_with_carrying_extended
-    replace_linear_algebra_instructions
-    add_no_contraction_decorations
-}

@@ -23,7 +23,7 @@ impl Transformation for ReplaceIrrelevantId {
         }
         notes.obey(!module.summary(ty).has_opaque(), Rule::OpaqueSubstitute)?;
         if !facts.is_dead(module, block) {
-            notes.obey(takes_any_value(module, facts, site), Rule::BrokenClamp)?;
+            notes.obey(module.takes_any_value(facts, site), Rule::BrokenClamp)?;
             notes.obey(module.is_defined(facts, new), Rule::UndefinedValue)?;
             notes.obey(module.is_constant(new) || !may_steer_convergent_code(module, site.user), Rule::Divergence)?;
         }
@@ -32,34 +32,6 @@ impl Transformation for ReplaceIrrelevantId {
 
     fn apply(plan: Substitution, editor: &mut Editor, _: &mut Facts) {
         plan.apply(editor);
-    }
-}
-
-/// Whether one live use of an irrelevant id can change while its other uses do not.
-///
-/// A clamp or a guard is safe for any value, but only if its comparison and its select see the same one. Other kinds
-/// turn those into phis, or route them through calls, composites and variables, so this lists the uses that are free
-/// rather than those that are not.
-fn takes_any_value(module: &Module, facts: &Facts, site: Use) -> bool {
-    let Use { user, index } = site;
-    match module.op(user) {
-        Op::Variable | Op::BranchConditional | Op::LogicalNot => true,
-        Op::Store => {
-            let pointer = module.operand(user, 0);
-            let overwrites = |next| module.op(next) == Op::Store && module.operand(next, 0) == pointer;
-            facts.has_irrelevant_pointee(pointer) || module.next(user).is_some_and(overwrites)
-        }
-        Op::FunctionCall => module.callee(user).is_some_and(|callee| {
-            let parameter = index.checked_sub(1).and_then(|position| module.parameters(callee).nth(position));
-            facts.is_livesafe(module, callee)
-                || parameter.is_some_and(|parameter| facts.is_recorded_irrelevant(module.result(parameter)))
-        }),
-        // The edge of a dead break or continue. A select that has become a phi has no such parent.
-        Op::Phi => module.phi_parent(site).is_some_and(|parent| {
-            module.op(module.terminator(parent)) == Op::BranchConditional && module.merge_instruction(parent).is_none()
-        }),
-        Op::CopyObject => facts.is_recorded_irrelevant(module.result(user)),
-        _ => facts.is_padded(module.result(user)),
     }
 }
 
