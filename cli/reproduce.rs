@@ -83,8 +83,8 @@ impl Reproduce {
         let help = format!("it was found with {flags}; name one of `isomer devices` with --target");
         let own: TargetSpec =
             description.target.parse().map_err(|error| Diagnostic::new(Exit::Unable, error).with_help(&help))?;
-        match (own.names_a_manifest(), tool_left_out) {
-            (true, _) => refuse("a driver"),
+        match (own.can_load_code(), tool_left_out) {
+            (true, _) => refuse("a driver or a variable"),
             (_, Some(_)) => refuse("a tool"),
             (false, None) => Rig::for_each(&[own], &settings).map_err(|error| Diagnostic::from(error).with_help(help)),
         }

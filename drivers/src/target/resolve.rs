@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::{fs, io, thread};
 
+use super::spec::spell_with;
 use super::{
     Api, Device, DeviceKind, Driver, Environment, Filter, RADV_CHIP, Target, TargetSpec, WgpuBackend, manifests,
 };
@@ -52,7 +53,9 @@ pub fn resolve(
     let mut targets: Vec<Target> = Vec::new();
     for spec in specs {
         for target in machine.resolve(spec)? {
-            let same = |known: &Target| known.driver == target.driver && known.index == target.index;
+            let same = |known: &Target| {
+                (&known.driver, known.index, &known.environment) == (&target.driver, target.index, &target.environment)
+            };
             if !targets.iter().any(same) {
                 targets.push(target);
             }
@@ -89,6 +92,11 @@ impl Machine<'_> {
                 (vulkan, gl) => Ok([vulkan, gl].into_iter().flatten().flatten().collect()),
             },
             TargetSpec::Radv(chip) => self.radv(chip),
+            TargetSpec::WithEnvironment(variables, plain) => {
+                let environment = &self.environment.clone().into_iter().chain(variables.clone()).collect();
+                let targets = Machine { environment, ..*self }.resolve(plain)?.into_iter();
+                Ok(targets.map(|target| Target { name: spell_with(variables, &target.name), ..target }).collect())
+            }
             TargetSpec::Reference => {
                 let found = self.probe(&driver(Api::Reference, None));
                 let targets = found.map_err(ResolveError::NoChild)?.into_iter();

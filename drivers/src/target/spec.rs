@@ -7,6 +7,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::Environment;
+
 /// A choice of targets, as a user writes it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -21,6 +23,8 @@ pub enum TargetSpec {
     Radv(String),
     /// `reference`: the interpreter.
     Reference,
+    /// `NAME=VALUE TARGET`: any of the others, with variables for its driver.
+    WithEnvironment(Environment, Box<TargetSpec>),
 }
 
 /// Picks devices by name and, among those of one name, by a trailing `#N`.
@@ -50,12 +54,54 @@ pub enum BadSpelling {
     WgpuBackend(String),
     #[error("`{0}` names no chip; write one such as `radv:navi21` or `radv:polaris10`")]
     Chip(String),
+    #[error("`{0}` has a quote that is not closed")]
+    Unclosed(String),
+    #[error("`{0}` sets variables for no target; write one after them, as in `LP_NATIVE_VECTOR_WIDTH=128 vulkan`")]
+    OnlyVariables(String),
 }
 
 impl TargetSpec {
-    /// Whether resolving this loads a library from a path that the spelling itself gives.
-    pub fn names_a_manifest(&self) -> bool {
-        matches!(self, Self::Manifest(..))
+    /// Whether the spelling itself can choose a library to load, by a manifest or by a variable.
+    pub fn can_load_code(&self) -> bool {
+        matches!(self, Self::Manifest(..) | Self::WithEnvironment(..))
+    }
+
+    fn parse_with_environment(spelling: &str) -> Result<Self, BadSpelling> {
+        let words = shell_words::split(spelling).map_err(|_| BadSpelling::Unclosed(spelling.into()))?;
+        let variables: Vec<_> = words.iter().map_while(|word| assignment(word)).collect();
+        let rest = words[variables.len()..].join(" ");
+        if rest.is_empty() {
+            return Err(BadSpelling::OnlyVariables(spelling.into()));
+        }
+        let environment = variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        Ok(Self::WithEnvironment(environment, Box::new(Self::parse_plain(&rest)?)))
+    }
+
+    fn parse_plain(spelling: &str) -> Result<Self, BadSpelling> {
+        let (api, rest) = split_word(spelling);
+        match api.as_str() {
+            "vulkan" => {
+                let mut filter = Filter::parse(rest);
+                if filter.text.to_lowercase().ends_with(".json") {
+                    let path = std::mem::take(&mut filter.text);
+                    return Ok(Self::Manifest(path.into(), filter));
+                }
+                Ok(Self::Vulkan(filter))
+            }
+            "wgpu" if rest.is_empty() => Ok(Self::Wgpu(None, Filter::default())),
+            "wgpu" => {
+                let (name, text) = split_word(rest);
+                let backend = WgpuBackend::ALL
+                    .into_iter()
+                    .find(|backend| backend.name() == name)
+                    .ok_or(BadSpelling::WgpuBackend(name))?;
+                Ok(Self::Wgpu(Some(backend), Filter::parse(text)))
+            }
+            "radv" if rest.is_empty() => Err(BadSpelling::Chip(spelling.to_owned())),
+            "radv" => Ok(Self::Radv(rest.to_lowercase())),
+            "reference" if rest.is_empty() => Ok(Self::Reference),
+            _ => Err(BadSpelling::Api(spelling.to_owned())),
+        }
     }
 }
 
@@ -97,6 +143,17 @@ impl WgpuBackend {
     }
 }
 
+fn assignment(word: &str) -> Option<(&str, &str)> {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    word.split_once('=').filter(|(name, _)| is_name(name))
+}
+
+/// The spelling of a target with variables for its driver.
+pub(super) fn spell_with(environment: &Environment, target: &str) -> String {
+    let variables = environment.iter().map(|(name, value)| format!("{name}={} ", shell_words::quote(value)));
+    variables.chain([shell_words::quote(target).into()]).collect()
+}
+
 fn split_word(spelling: &str) -> (String, &str) {
     let (word, rest) = spelling.split_once(':').unwrap_or((spelling, ""));
     (word.trim().to_lowercase(), rest.trim())
@@ -106,29 +163,9 @@ impl FromStr for TargetSpec {
     type Err = BadSpelling;
 
     fn from_str(spelling: &str) -> Result<Self, BadSpelling> {
-        let (api, rest) = split_word(spelling);
-        match api.as_str() {
-            "vulkan" => {
-                let mut filter = Filter::parse(rest);
-                if filter.text.to_lowercase().ends_with(".json") {
-                    let path = std::mem::take(&mut filter.text);
-                    return Ok(Self::Manifest(path.into(), filter));
-                }
-                Ok(Self::Vulkan(filter))
-            }
-            "wgpu" if rest.is_empty() => Ok(Self::Wgpu(None, Filter::default())),
-            "wgpu" => {
-                let (name, text) = split_word(rest);
-                let backend = WgpuBackend::ALL
-                    .into_iter()
-                    .find(|backend| backend.name() == name)
-                    .ok_or(BadSpelling::WgpuBackend(name))?;
-                Ok(Self::Wgpu(Some(backend), Filter::parse(text)))
-            }
-            "radv" if rest.is_empty() => Err(BadSpelling::Chip(spelling.to_owned())),
-            "radv" => Ok(Self::Radv(rest.to_lowercase())),
-            "reference" if rest.is_empty() => Ok(Self::Reference),
-            _ => Err(BadSpelling::Api(spelling.to_owned())),
+        match assignment(spelling.trim_start()) {
+            Some(_) => Self::parse_with_environment(spelling),
+            None => Self::parse_plain(spelling),
         }
     }
 }
@@ -151,6 +188,7 @@ impl fmt::Display for TargetSpec {
             Self::Wgpu(Some(backend), filter) => write!(f, "wgpu:{}{filter}", backend.name()),
             Self::Radv(chip) => write!(f, "radv:{chip}"),
             Self::Reference => write!(f, "reference"),
+            Self::WithEnvironment(environment, target) => f.write_str(&spell_with(environment, &target.to_string())),
         }
     }
 }
@@ -185,10 +223,12 @@ mod tests {
             "wgpu:vulkan:llvmpipe",
             "radv:navi21",
             "reference",
+            "ACO_DEBUG=noopt,nosched RADV_PERFTEST=cswave32 radv:navi21",
+            "LD_LIBRARY_PATH='/my build/lib' 'vulkan:RTX 4090#2'",
         ] {
             let spec: TargetSpec = spelling.parse().unwrap();
             assert_eq!(spec.to_string(), spelling);
-            assert_eq!(spec.names_a_manifest(), spelling.contains(".json"));
+            assert_eq!(spec.can_load_code(), spelling.contains(".json") || spelling.contains('='));
         }
     }
 
@@ -200,7 +240,9 @@ mod tests {
 
     #[test]
     fn a_wrong_spelling_is_named() {
-        for (spelling, named) in [("vulcan", "vulcan"), ("wgpu:gles", "gles"), ("radv", "radv")] {
+        for (spelling, named) in
+            [("vulcan", "vulcan"), ("wgpu:gles", "gles"), ("radv", "radv"), ("A=1", "A=1"), ("A='1", "A='1")]
+        {
             let message = spelling.parse::<TargetSpec>().unwrap_err().to_string();
             assert!(message.starts_with(&format!("`{named}`")), "{message}");
         }

@@ -42,15 +42,11 @@ fn skip<T>(what: impl std::fmt::Display) -> Option<T> {
     None
 }
 
-fn target_with(spelling: &str, environment: &Environment) -> Option<Target> {
-    match resolve(&launcher(), &[spelling.parse().unwrap()], environment) {
+fn target(spelling: &str) -> Option<Target> {
+    match resolve(&launcher(), &[spelling.parse().unwrap()], &Environment::new()) {
         Ok(targets) => targets.into_iter().next(),
         Err(error) => skip(error),
     }
-}
-
-fn target(spelling: &str) -> Option<Target> {
-    target_with(spelling, &Environment::new())
 }
 
 fn pool(spelling: &str) -> Option<Pool> {

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use isomer_drivers::{DeviceKind, Environment, ResolveError, Target, list, resolve};
+use isomer_drivers::{DeviceKind, ResolveError, Target, list, resolve};
 
-use crate::{compute_job, data, launcher, pool_for, run, target, target_with};
+use crate::{compute_job, data, launcher, pool_for, run, target};
 
 fn try_resolve(spellings: &[&str], variables: &[(&str, &str)]) -> Result<Vec<Target>, ResolveError> {
     let specs: Vec<_> = spellings.iter().map(|s| s.parse().unwrap()).collect();
@@ -70,12 +70,9 @@ fn what_is_missing_is_explained() {
 
 #[test]
 fn a_targets_environment_reaches_its_driver() {
-    let subgroup_size = |width: &str| {
-        let environment = Environment::from([("LP_NATIVE_VECTOR_WIDTH".into(), width.into())]);
-        let target = target_with("vulkan:llvmpipe", &environment)?;
-        Some(target.device.properties["subgroupSize"].clone())
-    };
-    if let Some(sizes) = subgroup_size("128").zip(subgroup_size("256")) {
-        assert_eq!(sizes, ("4".into(), "8".into()));
-    }
+    let spellings = ["LP_NATIVE_VECTOR_WIDTH=128 vulkan:llvmpipe", "LP_NATIVE_VECTOR_WIDTH=256 vulkan:llvmpipe"];
+    let targets = try_resolve(&spellings, &[]).unwrap();
+    assert_eq!(Vec::from_iter(targets.iter().map(|target| &target.name)), spellings);
+    let sizes = targets.iter().map(|target| &target.device.properties["subgroupSize"]);
+    assert_eq!(Vec::from_iter(sizes), ["4", "8"]);
 }

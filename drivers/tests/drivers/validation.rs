@@ -6,7 +6,7 @@ use isomer_drivers::{Environment, Pool};
 use tempfile::TempDir;
 
 use crate::outputs::assert_shader_jobs_pass;
-use crate::{compute_job, job_of, pool_for, run, run_with, shader_of, target_with};
+use crate::{compute_job, job_of, pool_for, run, run_with, shader_of, target};
 
 const SYNCHRONIZATION: &str = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION";
 
@@ -26,7 +26,7 @@ fn complaints(spelling: &str, work: impl FnOnce(&Pool)) -> Option<Vec<String>> {
     fs::write(&settings, lines.concat()).unwrap();
 
     // Set after resolving, so that the one child that runs the jobs is alone in writing the log.
-    let mut target = target_with(spelling, &Environment::new())?;
+    let mut target = target(spelling)?;
     target.environment = Environment::from([
         ("VK_INSTANCE_LAYERS".into(), "VK_LAYER_KHRONOS_validation".into()),
         ("VK_LAYER_SETTINGS_PATH".into(), settings.display().to_string()),
