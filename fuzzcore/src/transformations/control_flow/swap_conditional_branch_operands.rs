@@ -12,16 +12,11 @@ pub(crate) struct Plan {
 impl Transformation for SwapConditionalBranchOperands {
     type Plan = Plan;
 
-    fn plan(&self, module: &Module, facts: &Facts, notes: &mut Notes) -> Result<Plan, Skip> {
+    fn plan(&self, module: &Module, _: &Facts, _: &mut Notes) -> Result<Plan, Skip> {
         let negation = module.fresh(self.fresh_id)?;
         let branch = module.find(self.instruction_descriptor)?;
         require(module.op(branch) == Op::BranchConditional, "the instruction is not a conditional branch")?;
         let block = module.block_of(branch).ok_or(Skip::NoSuchInstruction)?;
-        // Behind a negation, the condition would no longer be recognised as one that has to stay uniform.
-        let hides_condition = facts.is_recorded_irrelevant(module.operand(branch, 0))
-            && !facts.is_dead(module, block)
-            && module.is_convergent_function(module.owner(block));
-        notes.obey(!hides_condition, Rule::Divergence)?;
         Ok(Plan { block, branch, negation })
     }
 
