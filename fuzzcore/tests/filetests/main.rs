@@ -68,12 +68,15 @@ fn run(source: &str) -> String {
     let bytes = tools::pipe("spirv-as", &arguments, source.as_bytes()).unwrap_or_else(|error| panic!("{error}"));
     tools::validate(&bytes, environment).unwrap_or_else(|error| panic!("the original is invalid: {error}"));
     let mut original = Original::new(Module::from_bytes(&bytes).unwrap());
+    let mut transcript = String::new();
     for fact in directives("; fact: ") {
-        original.add_fact(&notation::parse("Fact", fact)).unwrap_or_else(|error| panic!("{fact}: {error}"));
+        if let Err(refusal) = original.add_fact(&notation::parse("Fact", fact)) {
+            writeln!(transcript, "{fact}: refused: {refusal}").unwrap();
+        }
     }
     let log: Log = directives("; apply: ").map(|entry| notation::parse("Entry", entry)).collect();
 
-    let (mut replayer, mut transcript) = (Replayer::new(&original, &log), String::new());
+    let mut replayer = Replayer::new(&original, &log);
     for (number, entry) in (1..).zip(log.entries()) {
         write!(transcript, "{number} {}: ", entry.name()).unwrap();
         let mut after = replayer.clone();
