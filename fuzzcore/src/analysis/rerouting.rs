@@ -5,7 +5,7 @@ use std::iter::successors;
 
 use super::DominatorTree;
 use super::control_flow::Flow;
-use crate::ir::{Block, Id, Module, Op, Use};
+use crate::ir::{Block, Module, Op, Use};
 
 /// A function as it would be with one terminator changed.
 pub(crate) struct Rerouted<'a> {
@@ -36,7 +36,7 @@ impl Module {
 
 impl Rerouted<'_> {
     /// spirv-fuzz's test of a new terminator: no block comes after a successor that it dominates, and in each block
-    /// that was reachable, the definition of every operand dominates its use.
+    /// that is reachable, the definition of every operand dominates its use.
     pub fn keeps_dominance(&self) -> bool {
         let module = self.module;
         let is_ordered = |block| {
@@ -55,7 +55,7 @@ impl Rerouted<'_> {
                 lost.all(|earlier| self.results_dominate_uses(earlier))
                     && self.immediate_dominator(block).is_none_or(is_ordered)
             }
-            false => self.needs_no_dominance(block),
+            false => !self.passes_local_value(block),
         })
     }
 
@@ -69,28 +69,22 @@ impl Rerouted<'_> {
     fn results_dominate_uses(&self, home: Block) -> bool {
         let module = self.module;
         let is_dominated = |site: Use| {
-            !module.block_of(site.user).is_some_and(|block| module.is_reachable(block))
+            !module.block_of(site.user).is_some_and(|block| self.is_reachable(block))
                 || module.block_of_use(site).is_some_and(|block| self.dominates(home, block))
         };
         let mut results = module.body(home).map(|inst| module.result(inst)).filter(|id| id.is_some());
         results.all(|id| module.uses(id).all(is_dominated))
     }
 
-    /// Nothing dominates an unreachable block, so code that was reachable may read no local value in it or from it.
-    fn needs_no_dominance(&self, block: Block) -> bool {
+    /// Nothing dominates an unreachable block, so no phi of a reachable one may take a local value from it.
+    fn passes_local_value(&self, block: Block) -> bool {
         let module = self.module;
-        let is_local =
-            |id: Id| module.def(id).is_some_and(|def| module.block_of(def).is_some() && module.op(def) != Op::Label);
-        let reads_local = || {
-            let mut code = module.body(block).filter(|&inst| module.op(inst) != Op::Phi);
-            code.any(|inst| module.id_operands(inst).any(|(_, id)| is_local(id)))
-        };
-        let passes_local = module.uses(module.label(block)).any(|Use { user, index }| {
+        let is_local = |id| module.def(id).and_then(|def| module.block_of(def)).is_some();
+        module.uses(module.label(block)).any(|Use { user, index }| {
             module.op(user) == Op::Phi
-                && module.block_of(user).is_some_and(|next| module.is_reachable(next))
+                && module.block_of(user).is_some_and(|next| self.is_reachable(next))
                 && is_local(module.operand(user, index.saturating_sub(1)))
-        });
-        !(passes_local || (module.is_reachable(block) && reads_local()))
+        })
     }
 
     fn blocks(&self) -> impl Iterator<Item = Block> {
@@ -103,7 +97,8 @@ impl Rerouted<'_> {
     }
 
     fn is_reachable(&self, block: Block) -> bool {
-        self.dominators.is_reachable(self.module.block_number(block))
+        self.module.owner(block) == self.module.owner(self.source)
+            && self.dominators.is_reachable(self.module.block_number(block))
     }
 
     fn dominates(&self, a: Block, b: Block) -> bool {
