@@ -15,7 +15,7 @@ ifeq ($(shell . /etc/os-release 2>/dev/null && echo $$ID),debian)
 TEST_PACKAGES += chromium
 endif
 
-.PHONY: demo test
+.PHONY: demo test bench
 
 demo:
 	@.ci/install-packages $(DEMO_PACKAGES)
@@ -26,6 +26,10 @@ demo:
 test:
 	@.ci/install-packages $(TEST_PACKAGES)
 	cargo fmt --all --check
-	cargo check --workspace --all-targets --locked
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo test --workspace --locked --no-fail-fast
+
+# `make bench ONLY=campaigns` runs one section.
+bench:
+	@.ci/install-packages $(TEST_PACKAGES)
+	cargo bench --locked --bench bench -- $(ONLY)

@@ -1,5 +1,6 @@
 //! `isomer report`, and the closing summary that it shares with `isomer run`.
 
+use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
 
 use clap::Args;
@@ -36,8 +37,9 @@ pub fn print_summary(summary: &Summary, folder: &Path, as_json: bool) {
     let (seconds, cpu) = (summary.elapsed_seconds, summary.cpu_seconds.total);
     let in_driver = 100.0 * summary.driver_seconds() / cpu.max(f64::EPSILON);
     say(PLAIN, format_args!("{tests} of {variants} in {seconds:.1} s ({cpu:.1} CPU s, {in_driver:.0}% in the driver)"));
+    let skipped: BTreeSet<_> = summary.skipped_jobs.iter().map(|skipped| &skipped.job).collect();
     let asides = [
-        (summary.skipped_jobs.len() as u64, "time", "that a target skipped a job"),
+        (skipped.len() as u64, "job", "skipped on some target"),
         (summary.invalid_variants, "invalid variant", "(isomer's bug, blamed on no driver)"),
         (summary.unsound_variants, "unsound variant", "(isomer's bug, blamed on no driver)"),
         (summary.unconfirmed_variants, "suspect", "that could not be confirmed"),

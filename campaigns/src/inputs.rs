@@ -13,6 +13,7 @@ use crate::{CampaignError, corpus};
 #[derive(Clone, Debug)]
 pub struct Refused {
     pub job: String,
+    file: PathBuf,
     /// Names the file.
     pub reason: String,
     /// Whether the fault is this machine's and not the file's.
@@ -43,7 +44,7 @@ impl Inputs {
                 match file {
                     // A job that is named twice, by any route, is one job.
                     Ok(file) => drop(files.insert(file.canonicalize().unwrap_or(file.clone()), file)),
-                    Err(error) => refused.push(Refused::unreadable(path, &error)),
+                    Err(error) => refused.push(Refused::unreadable(&error.path, &error)),
                 }
             }
         }
@@ -63,6 +64,12 @@ impl Inputs {
         for subject in checked {
             subject.map_or_else(|job| refused.push(job), |subject| subjects.push(subject));
         }
+        let mut taken: BTreeSet<_> = subjects.iter().map(|subject| subject.job.name.clone()).collect();
+        for Refused { job, file, .. } in &mut refused {
+            if !taken.insert(job.clone()) {
+                *job = file.display().to_string();
+            }
+        }
         Ok(Self { subjects, refused })
     }
 
@@ -79,7 +86,12 @@ impl Inputs {
 impl Refused {
     fn unreadable(file: &Path, error: &LoadError) -> Self {
         let name = file.file_prefix().unwrap_or(file.as_os_str());
-        Self { job: name.to_string_lossy().into(), reason: error.to_string(), lacks_tool: error.is_missing_tool() }
+        Self {
+            job: name.to_string_lossy().into(),
+            file: file.into(),
+            reason: error.to_string(),
+            lacks_tool: error.is_missing_tool(),
+        }
     }
 }
 
@@ -87,6 +99,7 @@ fn subject(file: &Path, job: Job) -> Result<Subject, Refused> {
     let name = job.name.clone();
     Subject::new(job).map_err(|unfit| Refused {
         job: name,
+        file: file.into(),
         lacks_tool: matches!(unfit, Unfit::Validator(_)),
         reason: format!("{}: {unfit}", file.display()),
     })

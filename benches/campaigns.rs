@@ -1,0 +1,58 @@
+//! Where a campaign's CPU time goes, and its tests per CPU second, on each target.
+//!
+//! Each row is one `isomer run` of the built-in corpus with one worker, read from its `summary.json`.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+/// The flags that pick each target, and how many variants it gets.
+const TARGETS: [(&str, u32); 7] = [
+    ("--target vulkan:llvmpipe", 1000),
+    ("--target vulkan:SwiftShader", 1000),
+    ("--target radv:navi21", 4000),
+    ("--target wgpu:vulkan:llvmpipe", 400),
+    ("--target wgpu:gl", 400),
+    ("--target reference", 400),
+    ("--target radv:navi21 --through spirv-opt", 400),
+];
+
+pub fn measure() {
+    println!(
+        "| Flags | Tests | Per CPU second | Without suspects | Driver | Tool | Generating | Sending and judging | Vetting | Start-up and store | Suspects, CPU s | Findings |"
+    );
+    println!("|---|{}", "--:|".repeat(11));
+    for (flags, variants) in TARGETS {
+        match run(flags, variants) {
+            Ok(summary) => println!("| `{flags}` | {} |", row(&summary).join(" | ")),
+            Err(error) => eprintln!("{flags} was not measured: {error}"),
+        }
+    }
+    println!("\nThe shares are of the CPU time without suspects.");
+}
+
+fn run(flags: &str, variants: u32) -> Result<Value, String> {
+    let out = tempfile::tempdir().map_err(|error| error.to_string())?;
+    let mut command = Command::new(env!("CARGO_BIN_EXE_isomer"));
+    command.args(format!("run --json --seed 1 --jobs 1 --variants {variants} {flags} --out").split(' '));
+    let output = command.arg(out.path()).output().map_err(|error| error.to_string())?;
+    match output.status.code() {
+        Some(0 | 1) => serde_json::from_slice(&output.stdout).map_err(|error| error.to_string()),
+        _ => Err(String::from_utf8_lossy(&output.stderr).into()),
+    }
+}
+
+fn row(summary: &Value) -> Vec<String> {
+    let number = |value: &Value| value.as_f64().expect("summary.json has this number");
+    let [total, vet, generate, target, shrink] =
+        ["total", "vet", "generate", "target", "shrink"].map(|part| number(&summary["cpu_seconds"][part]));
+    let [driver, tool, overhead] =
+        ["driver", "tool", "overhead"].map(|part| number(&summary["targets"][0]["cpu_seconds"][part]));
+    let (tests, testing) = (number(&summary["tests_run"]), total - shrink);
+
+    let mut cells = vec![tests.to_string(), format!("{:.1}", tests / total), format!("{:.1}", tests / testing)];
+    let parts = [driver, tool, generate, overhead, vet, testing - vet - generate - target];
+    cells.extend(parts.map(|seconds| format!("{:.1}%", 100.0 * seconds / testing)));
+    cells.extend([format!("{shrink:.1}"), summary["findings"].as_array().map_or(0, Vec::len).to_string()]);
+    cells
+}

@@ -1,0 +1,17 @@
+//! `make bench`: figures for docs/performance.md, as Markdown. Name sections to run only those.
+
+mod campaigns;
+
+use std::env;
+
+const SECTIONS: &[(&str, fn())] = &[("campaigns", campaigns::measure)];
+
+fn main() {
+    let wanted: Vec<_> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    for (name, measure) in SECTIONS {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            println!("\n## {name}\n");
+            measure();
+        }
+    }
+}

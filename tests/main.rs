@@ -1,0 +1,9 @@
+//! End-to-end tests of the binary on real drivers.
+
+mod bundles;
+mod exec;
+mod faults;
+mod inputs;
+mod runs;
+mod sandbox;
+mod targets;

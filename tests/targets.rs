@@ -1,0 +1,53 @@
+//! Campaigns on each sort of target, and on each sort of job.
+
+use serde_json::{Value, json};
+
+use crate::faults::TRIGGER;
+use crate::sandbox::{LAVAPIPE, Sandbox, folder, planted};
+
+#[test]
+fn devices_are_spelled_as_target_takes_them() {
+    let sandbox = Sandbox::new();
+    let listed: Vec<Value> = serde_json::from_str(&sandbox.isomer("devices --json").exits(0).stdout).unwrap();
+    let lavapipe = listed.iter().find(|device| device["target"] == "vulkan:llvmpipe").unwrap();
+    sandbox.isomer("devices").exits(0).prints("vulkan:llvmpipe ").prints(lavapipe["driver_version"].as_str().unwrap());
+}
+
+#[test]
+fn a_tools_fault_is_one_finding_on_all_the_targets_that_can_see_it() {
+    let sandbox = Sandbox::new();
+    if !(sandbox.has_target("radv:navi21") && sandbox.has_target("vulkan:swiftshader")) {
+        return;
+    }
+    let through = planted("miscompile", TRIGGER);
+    let targets = format!("{LAVAPIPE} --target radv:navi21 --target vulkan:swiftshader");
+    let folder = folder(&sandbox.find_one(&format!("jobs/hash.json --variants 16 {targets} {through}")));
+    let summary = sandbox.summary("out");
+    assert_eq!([&summary["variants_run"], &summary["tests_run"]], [16, 48]);
+
+    let description: Value = serde_json::from_str(&sandbox.text(&format!("{folder}/finding.json"))).unwrap();
+    assert_eq!(description["elsewhere"], json!([{"target": "vulkan:SwiftShader", "failure": "wrong result"}]));
+    sandbox.isomer(&format!("reproduce {folder} --target radv:navi21 {through}")).exits(3).complains("only compiles");
+}
+
+#[test]
+fn the_vertex_shader_of_an_amber_script_gets_variants() {
+    let sandbox = Sandbox::new();
+    let through = planted("miscompile", TRIGGER);
+    let folder = folder(&sandbox.find_one(&format!("jobs/rectangle.amber --variants 32 {LAVAPIPE} {through}")));
+    assert!(sandbox.text(&format!("{folder}/variant.spvasm")).contains("OpEntryPoint Vertex"));
+    sandbox.isomer(&format!("reproduce {folder} {through}")).exits(1);
+
+    // The script holds the shaders as they were before the tool.
+    sandbox.isomer(&format!("exec {folder}/reproduce.amber {LAVAPIPE}")).exits(0).prints("and met");
+    sandbox.isomer(&format!("exec {folder}/reproduce.amber {LAVAPIPE} {through}")).exits(1);
+}
+
+#[test]
+fn optimiser_passes_are_shrunk_along_with_the_log() {
+    let sandbox = Sandbox::new();
+    let finding = sandbox.find_one(&format!("jobs/hash.json --variants 40 {LAVAPIPE} --through tools/spirv-opt"));
+    assert_eq!(finding["passes"], json!(["--ccp", "--merge-blocks"]));
+    assert_eq!(json!([finding["kind"], finding["culprit"], finding["log_entries"]]), json!(["crash", "tool", 0]));
+    sandbox.isomer(&format!("reproduce {} --through tools/spirv-opt", folder(&finding))).exits(1);
+}
