@@ -45,14 +45,14 @@ repeated! {
     control_flow::add_loop_preheaders, 20..=90, Rearranges, [duplicate_regions_with_selections, outline_functions, wrap_regions_in_selections];
     control_flow::add_loops_to_create_int_constant_synonyms, 5..=10, Rearranges, [apply_id_synonyms];
     control_flow::duplicate_regions_with_selections, 20..=50, Rearranges, [outline_functions];
-    control_flow::flatten_conditional_branches, 45..=95, Rearranges, [obfuscate_constants, outline_functions, replace_irrelevant_ids];
+    control_flow::flatten_conditional_branches, 45..=95, Rearranges, [obfuscate_constants, outline_functions, replace_irrelevant_ids, replace_selects_with_conditional_branches];
     control_flow::merge_blocks, 20..=95, Rearranges, [split_blocks];
     control_flow::permute_blocks, 20..=50, Rearranges, [];
     control_flow::propagate_instructions_down, 20..=70, Rearranges, [apply_id_synonyms, replace_irrelevant_ids];
-    control_flow::propagate_instructions_up, 20..=70, Rearranges, [];
+    control_flow::propagate_instructions_up, 20..=70, Rearranges, [replace_phi_ids_from_dead_predecessors];
     control_flow::replace_branches_from_dead_blocks_with_exits, 35..=90, Rearranges, [replace_irrelevant_ids];
     control_flow::replace_phi_ids_from_dead_predecessors, 20..=90, Rearranges, [];
-    control_flow::replace_selects_with_conditional_branches, 20..=90, Rearranges, [];
+    control_flow::replace_selects_with_conditional_branches, 40..=90, Rearranges, [propagate_instructions_up, propagate_instructions_down];
     control_flow::split_blocks, 40..=95, Rearranges, [add_dead_breaks, add_dead_continues, add_dead_blocks];
     control_flow::swap_branch_conditional_operands, 10..=70, Rearranges, [];
     control_flow::wrap_regions_in_selections, 70..=90, Rearranges, [obfuscate_constants, replace_irrelevant_ids, flatten_conditional_branches];
@@ -78,7 +78,7 @@ repeated! {
     functions::permute_function_parameters, 30..=90, Rearranges, [];
     functions::replace_parameter_with_global, 30..=70, Rearranges, [];
     functions::replace_params_with_struct, 20..=40, Rearranges, [];
-    memory::add_access_chains, 5..=50, Adds, [add_loads, add_stores, add_access_chains];
+    memory::add_access_chains, 5..=50, Adds, [add_loads, add_stores, add_access_chains, replace_selects_with_conditional_branches];
     memory::add_copy_memory, 20..=50, Adds, [replace_copy_memories_with_loads_stores];
     memory::add_global_variables, 20..=90, Adds, [add_access_chains, add_loads, add_stores];
     memory::add_loads, 5..=50, Adds, [replace_loads_stores_with_copy_memories];

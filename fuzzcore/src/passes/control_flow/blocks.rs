@@ -29,21 +29,22 @@ pub(crate) fn split_before(g: &mut Generator, point: Inst) -> Option<Block> {
 }
 
 pub(crate) fn add_dead_blocks(g: &mut Generator) {
-    for block in g.blocks(|module, block| module.branch_target(block).is_some() && !module.is_loop_header(block)) {
+    for block in g.blocks(|module, block| !module.is_loop_header(block)) {
         add_dead_block(g, block);
     }
 }
 
-fn add_dead_block(g: &mut Generator, block: Block) -> Option<()> {
+/// Puts a dead block after `block` or after some first part of it, and gives the dead block.
+pub(super) fn add_dead_block(g: &mut Generator, block: Block) -> Option<Block> {
     let module = g.module();
-    // Most successors already have a role in a construct. Splitting off the branch gives one that has none.
-    let successor = module.branch_target(block)?;
-    if module.uses(module.label(successor)).nth(1).is_some() {
-        split_before(g, module.terminator(block))?;
+    // Most successors already have a role in a construct. Splitting gives one that has none.
+    if module.branch_target(block).is_none_or(|successor| module.uses(module.label(successor)).nth(1).is_some()) {
+        split_anywhere(g, block)?;
     }
-    let condition_value = g.random().coin();
+    let (existing_block, condition_value) = (g.module().label(block).0, g.random().coin());
     g.bool_constant(condition_value, Relevance::Relevant)?;
-    g.apply(AddDeadBlock { fresh_id: g.fresh(), existing_block: g.module().label(block).0, condition_value })
+    let label = g.define(|fresh_id| AddDeadBlock { fresh_id, existing_block, condition_value })?;
+    g.module().block(label)
 }
 
 pub(crate) fn merge_blocks(g: &mut Generator) {

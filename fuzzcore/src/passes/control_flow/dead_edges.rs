@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{filler, split_before};
+use super::{add_dead_block, filler, propagate_up, split_before};
 use crate::log::{
     AddDeadBreak, AddDeadContinue, ReplaceBranchFromDeadBlockWithExit, ReplaceOpphiIdFromDeadPredecessor,
 };
@@ -73,7 +73,13 @@ pub(crate) fn replace_branches_from_dead_blocks_with_exits(g: &mut Generator) {
             && module.branch_target(block).is_some_and(|next| module.predecessors(next).len() > 1)
             && !module.nesting(block).in_continue_construct
     };
-    for block in g.blocks(can_exit) {
+    let mut blocks = g.blocks(can_exit);
+    if blocks.is_empty() {
+        let hosts =
+            g.blocks(|module, block| !module.is_loop_header(block) && !module.nesting(block).in_continue_construct);
+        blocks.extend(hosts.first().and_then(|&host| add_dead_block(g, host)));
+    }
+    for block in blocks {
         exit_from(g, block);
     }
 }
@@ -89,21 +95,35 @@ fn exit_from(g: &mut Generator, block: Block) -> Option<()> {
 }
 
 pub(crate) fn replace_phi_ids_from_dead_predecessors(g: &mut Generator) {
-    let feeds_phi = |module: &Module, site: Use| module.op(site.user) == Op::Phi;
-    let dead_parents = g.blocks(|module, block| {
-        g.facts().is_dead(module, block) && module.uses(module.label(block)).any(|site| feeds_phi(module, site))
-    });
-    for parent in dead_parents {
-        let label = g.module().label(parent);
-        let sites = g.module().uses(label).filter(|&site| feeds_phi(g.module(), site));
-        let Some(Use { user: phi, index }) = g.random().choose(sites) else {
-            continue;
-        };
-        let module = g.module();
-        let (ty, old) = (module.result_type(phi), module.operand(phi, index - 1));
-        if let Some(new) = g.draw(Want::Type(ty), module.terminator(parent), |id| id != old) {
-            let opphi_id = module.result(phi).0;
-            g.apply(ReplaceOpphiIdFromDeadPredecessor { opphi_id, pred_label_id: label.0, replacement_id: new.0 });
-        }
+    let is_dead_parent = |module: &Module, block| {
+        g.facts().is_dead(module, block) && module.successors(block).any(|next| module.phis(next).next().is_some())
+    };
+    let mut parents = g.blocks(is_dead_parent);
+    if parents.is_empty() {
+        parents.extend(add_dead_parent(g));
     }
+    for parent in parents {
+        replace_value_from(g, parent);
+    }
+}
+
+/// Makes a phi with a dead parent, by adding a dead block before a computation and propagating that into it.
+fn add_dead_parent(g: &mut Generator) -> Option<Block> {
+    let is_hoistable =
+        |module: &Module, inst| module.op(inst).is_pure() && module.summary(module.result_type(inst)).is_ordinary();
+    let inst = *g.instructions(is_hoistable).first()?;
+    let first = g.module().block_of(inst)?;
+    let second = split_before(g, inst)?;
+    let dead = add_dead_block(g, first)?;
+    propagate_up(g, second).map(|()| dead)
+}
+
+fn replace_value_from(g: &mut Generator, parent: Block) -> Option<()> {
+    let (module, label) = (g.module(), g.module().label(parent));
+    let Use { user: phi, index } =
+        g.random().choose(module.uses(label).filter(|site| module.op(site.user) == Op::Phi))?;
+    let old = module.operand(phi, index - 1);
+    let new = g.draw(Want::Type(module.result_type(phi)), module.terminator(parent), |id| id != old)?;
+    let opphi_id = module.result(phi).0;
+    g.apply(ReplaceOpphiIdFromDeadPredecessor { opphi_id, pred_label_id: label.0, replacement_id: new.0 })
 }
