@@ -89,6 +89,7 @@ impl From<CampaignError> for Diagnostic {
             CampaignError::Interrupted => Exit::Interrupted,
             CampaignError::NoInput { .. }
             | CampaignError::NoJobs(_)
+            | CampaignError::NoSuchJob(_)
             | CampaignError::AllRefused { lacks_tool: false } => Exit::BadInput,
             CampaignError::AllRefused { lacks_tool: true }
             | CampaignError::Workers(_)

@@ -30,13 +30,14 @@ impl Reproduce {
         let path = self.finding.display().to_string();
         let unusable = |exit, cause: String| Diagnostic::new(exit, format!("cannot use the finding {path}: {cause}"));
         let finding = read_finding(&self.finding).map_err(|error| unusable(Exit::BadInput, error.to_string()))?;
-        let subject = Subject::new((*finding.evidence.job).clone()).map_err(|unfit| {
+        let mut subject = Subject::new((*finding.evidence.job).clone()).map_err(|unfit| {
             unusable(
                 if matches!(unfit, Unfit::Validator(_)) { Exit::Unable } else { Exit::BadInput },
                 unfit.to_string(),
             )
         })?;
         let description = &finding.description;
+        subject.tolerance = description.tolerance;
 
         let own_timeout =
             Duration::try_from_secs_f64(description.timeout_seconds).ok().and_then(|own| bounded(own).ok());

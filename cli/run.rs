@@ -12,6 +12,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use isomer_campaigns::{Campaign, Ending};
 use isomer_drivers::TargetSpec;
 use isomer_fuzzcore::Kinds;
+use isomer_job::Tolerance;
 use isomer_reports::write_report;
 use isomer_store::Budget;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -47,6 +48,9 @@ pub struct Run {
     /// The number of workers [default: one per core]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     jobs: Option<u16>,
+    /// Let one job's outputs be this much further from right, as a number or a percentage. Repeatable
+    #[arg(long = "tolerance", value_name = "JOB=AMOUNT", value_parser = tolerance)]
+    tolerances: Vec<(String, Tolerance)>,
     #[command(flatten)]
     rig: RigFlags,
     /// The results folder. The same command resumes an unfinished run in it, or else starts the next
@@ -62,6 +66,17 @@ fn kinds() -> impl TypedValueParser<Value = Kinds> {
     PossibleValuesParser::new(["all", "classic"]).map(kinds)
 }
 
+fn tolerance(text: &str) -> Result<(String, Tolerance), &'static str> {
+    const FORM: &str = "expected a job's name and an amount, such as blur=0.01 or blur=2%";
+    let (job, amount) = text.rsplit_once('=').ok_or(FORM)?;
+    let number = |text: &str| text.trim().parse().ok().filter(|n: &f64| n.is_finite() && *n >= 0.0).ok_or(FORM);
+    let tolerance = match amount.trim().strip_suffix('%') {
+        Some(percent) => Tolerance::Percent(number(percent)?),
+        None => Tolerance::Absolute(number(amount)?),
+    };
+    Ok((job.trim().into(), tolerance))
+}
+
 impl Run {
     pub fn execute(self) -> Result<Exit, Diagnostic> {
         let cores = || thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
@@ -71,6 +86,7 @@ impl Run {
             rig: self.rig.settings()?,
             budget: self.variants.map_or(Budget::Time(self.time), |variants| Budget::Variants(variants.get())),
             kinds: self.kinds,
+            tolerances: self.tolerances.into_iter().collect(),
             seed: self.seed,
             workers: self.jobs.and_then(|jobs| NonZeroUsize::new(jobs.into())).unwrap_or_else(cores),
             out: self.out,

@@ -11,6 +11,7 @@ use std::thread;
 use isomer_drivers::{PoolError, TargetSpec};
 use isomer_fuzzcore::Kinds;
 use isomer_harness::{Generator, Rig, RigSettings, SetupError, cpu};
+use isomer_job::Tolerance;
 use isomer_store::{Budget, RunRecord, Setup, SkippedJob, Store, StoreError, Tally, Unit};
 use rayon::prelude::*;
 use rayon::{ThreadPoolBuildError, ThreadPoolBuilder};
@@ -33,6 +34,8 @@ pub struct Campaign {
     pub rig: RigSettings,
     pub budget: Budget,
     pub kinds: Kinds,
+    /// By the name of the job.
+    pub tolerances: BTreeMap<String, Tolerance>,
     /// With none, that of the run that is resumed, or else a random one.
     pub seed: Option<u64>,
     pub workers: NonZeroUsize,
@@ -54,6 +57,8 @@ pub enum CampaignError {
     NoInput { path: PathBuf, cause: io::Error },
     #[error("{} holds no job", .0.display())]
     NoJobs(PathBuf),
+    #[error("a tolerance is given for `{0}`, and no job that can be used has that name")]
+    NoSuchJob(String),
     #[error("none of the jobs can be used")]
     AllRefused { lacks_tool: bool },
     #[error("interrupted before the run began")]
@@ -92,7 +97,7 @@ impl Campaign {
         setup.seed = self.seed.or(earlier_seed).unwrap_or_else(|| rand::random::<u32>().into());
 
         let cpu_before_loading = cpu::process_seconds();
-        let inputs = Inputs::load(&self.inputs, setup.seed)?;
+        let mut inputs = Inputs::load(&self.inputs, setup.seed)?;
         let loading = Tally { vet: cpu::process_seconds() - cpu_before_loading, ..Tally::default() };
         if interrupt.load(Ordering::Relaxed) {
             return Err(CampaignError::Interrupted);
@@ -104,6 +109,13 @@ impl Campaign {
         }
         setup.jobs = inputs.subjects.iter().map(|subject| subject.job.name.clone()).collect();
         setup.jobs_hash = inputs.hash();
+        if let Some(name) = self.tolerances.keys().find(|name| !setup.jobs.contains(name)) {
+            return Err(CampaignError::NoSuchJob(name.clone()));
+        }
+        for subject in &mut inputs.subjects {
+            subject.tolerance = self.tolerances.get(&subject.job.name).copied();
+            subject.keep_vetting_in(self.out.join("vetted"));
+        }
 
         let store = store.map_or_else(|| Store::create(&self.out), Ok)?;
         let resumed = unfinished.filter(|run| run.setup == setup);
@@ -148,6 +160,7 @@ impl Campaign {
             kinds: self.kinds,
             timeout: self.rig.timeout,
             through: self.rig.through.as_ref().map(ToString::to_string),
+            tolerances: self.tolerances.clone(),
             targets: targets.map(|target| (target.name.clone(), target.device.clone())).collect(),
             jobs: Vec::new(),
             jobs_hash: String::new(),

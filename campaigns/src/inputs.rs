@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use isomer_harness::{Subject, Unfit};
-use isomer_job::{Job, LoadError, LoadOptions, discover, load};
+use isomer_job::{Job, LoadError, LoadOptions, discover, is_bare, load};
 use rayon::prelude::*;
 
 use crate::{CampaignError, corpus};
+
+/// How many more sets of inputs a bare shader is given before it is set aside.
+const OTHER_INPUTS: u64 = 15;
 
 /// A job that cannot be fuzzed on any target.
 #[derive(Clone, Debug)]
@@ -59,7 +62,10 @@ impl Inputs {
 
         tell_apart(&mut jobs);
         jobs.sort_by_cached_key(|(_, job)| first_seed(seed, &job.name));
-        let checked: Vec<_> = jobs.into_par_iter().map(|(file, job)| subject(&file, job)).collect();
+        let checked: Vec<_> = jobs
+            .into_par_iter()
+            .map(|(file, job)| subject(&file, job).map(|first| well_defined(&file, first, seed)))
+            .collect();
         let mut subjects = Vec::new();
         for subject in checked {
             subject.map_or_else(|job| refused.push(job), |subject| subjects.push(subject));
@@ -103,6 +109,18 @@ fn subject(file: &Path, job: Job) -> Result<Subject, Refused> {
         lacks_tool: matches!(unfit, Unfit::Validator(_)),
         reason: format!("{}: {unfit}", file.display()),
     })
+}
+
+/// A bare shader's inputs are made up, so undefined behaviour may be their fault. Others are then tried.
+fn well_defined(file: &Path, first: Subject, seed: u64) -> Subject {
+    if !is_bare(file) || !first.has_undefined_behaviour() {
+        return first;
+    }
+    let mut refilled = (1..=OTHER_INPUTS).filter_map(|attempt| {
+        let job = load(file, &LoadOptions { seed: seed.wrapping_add(attempt << 32) }).ok()?;
+        Subject::new(Job { name: first.job.name.clone(), ..job }).ok()
+    });
+    refilled.find(|subject| !subject.has_undefined_behaviour()).unwrap_or(first)
 }
 
 /// Names jobs that share a name by their folders and files instead.

@@ -162,32 +162,66 @@ impl Workshop<'_> {
             let (vetted, seconds) = cpu::measure(|| vet(rig, subject));
             step.tally.vet += seconds;
             let mut conclusions = Vec::new();
-            match self.note(vetted) {
-                Some(Vetted::Sound(control)) => {
-                    admissions.push(Admission { rig: index, control, withdrawn: AtomicBool::new(false) });
+            let control = match self.note(vetted) {
+                Some(Vetted::Sound(control)) => Some(control),
+                Some(Vetted::CompileOnly(control, reason)) => {
+                    conclusions.push(Conclusion::SetAside(format!("{reason}; its variants are only compiled")));
+                    Some(control)
                 }
-                Some(Vetted::Skipped(reason)) => conclusions.push(Conclusion::SetAside(reason)),
-                Some(Vetted::Fails(control, run)) => {
+                Some(Vetted::Skipped(reason)) => {
+                    conclusions.push(Conclusion::SetAside(reason));
+                    None
+                }
+                Some(Vetted::Fails(control, suspect)) => {
                     let trial = Trial { rig, subject, control: &control };
-                    let (result, seconds) = cpu::measure(|| trial.triage_original(*run, &mut conclusions));
+                    let (result, seconds) = cpu::measure(|| trial.triage_original(*suspect, &mut conclusions));
                     step.tally.shrink += seconds;
                     self.note(result);
+                    Some(control).filter(|_| !matches!(conclusions.last(), Some(Conclusion::SetAside(_))))
                 }
-                None if self.stop.is_halted() => {}
+                None if self.stop.is_halted() => None,
                 None => {
                     let reason = "the run ended while its original was being checked";
                     conclusions.push(Conclusion::SetAside(reason.into()));
+                    None
                 }
-            }
-            step.sightings.extend(conclusions.into_iter().map(|conclusion| Sighting {
-                seed: 0,
-                target: rig.target().name.clone(),
-                conclusion,
-                provisional: self.stop.is_halted(),
+            };
+            admissions.extend(control.map(|control| Admission {
+                rig: index,
+                control,
+                withdrawn: AtomicBool::new(false),
             }));
+            self.add_sightings(&mut step, rig, conclusions);
         }
+        self.compare_targets(subject, &admissions, &mut step);
         self.record(job, &step);
         admissions
+    }
+
+    /// Sets each target's original beside the others', where the interpreter has not judged it.
+    fn compare_targets(&self, subject: &Subject, admissions: &[Admission], step: &mut Step) {
+        let trials: Vec<_> =
+            admissions.iter().map(|a| Trial { rig: &self.rigs[a.rig], subject, control: &a.control }).collect();
+        for trial in &trials {
+            let Some(control) = trial.outvoted(&trials) else { continue };
+            let (trial, mut conclusions) = (Trial { control: &control, ..*trial }, Vec::new());
+            let (result, seconds) = cpu::measure(|| match trial.suspect_original()? {
+                Some(suspect) => trial.triage(suspect, &[], &mut Vec::new(), &mut conclusions),
+                None => Ok(()),
+            });
+            step.tally.shrink += seconds;
+            self.note(result);
+            self.add_sightings(step, trial.rig, conclusions);
+        }
+    }
+
+    fn add_sightings(&self, step: &mut Step, rig: &Rig, conclusions: Vec<Conclusion>) {
+        step.sightings.extend(conclusions.into_iter().map(|conclusion| Sighting {
+            seed: 0,
+            target: rig.target().name.clone(),
+            conclusion,
+            provisional: self.stop.is_halted(),
+        }));
     }
 
     fn record(&self, job: u32, step: &Step) {

@@ -3,9 +3,10 @@
 use isomer_drivers::{Culprit, Pool, PoolError, Request, ToolUse};
 use isomer_job::Replacement;
 
+use crate::assess::Assessment;
 use crate::rig::run_on;
 use crate::vet::outputs;
-use crate::{Failure, FindingKind, Suspect, Trial, differences};
+use crate::{Case, Failure, FindingKind, Suspect, Trial};
 
 /// Who is at fault, and how that is known.
 type Attribution = (Culprit, &'static str);
@@ -26,7 +27,7 @@ impl Trial<'_> {
             reasons.push(reason);
         }
         if culprit == Culprit::Driver && self.rig.target().reads_through_naga() {
-            let (blamed, reason) = self.naga_or_driver(&given)?;
+            let (blamed, reason) = self.naga_or_driver(&suspect.case, &given)?;
             culprit = blamed;
             reasons.push(reason);
         }
@@ -41,11 +42,14 @@ impl Trial<'_> {
         }
         // A shader that computes something else, or loops for ever, explains only these.
         let kind = suspect.failure.kind;
-        let about_meaning = matches!(kind, FindingKind::Mismatch | FindingKind::Hang | FindingKind::DeviceLost);
+        let about_meaning = matches!(
+            kind,
+            FindingKind::Mismatch | FindingKind::CrossDevice | FindingKind::Hang | FindingKind::DeviceLost
+        );
         if !about_meaning || self.control.outputs.is_none() {
             return Ok((Culprit::Driver, "It passes without the tool, but the tool's output is valid SPIR-V."));
         }
-        Ok(match self.passes_on(self.rig.reference(), given)? {
+        Ok(match self.passes_on(self.rig.reference(), &suspect.case, given)? {
             Some(true) => {
                 (Culprit::Driver, "It passes without the tool, but the interpreter finds the tool's output right.")
             }
@@ -60,8 +64,8 @@ impl Trial<'_> {
         })
     }
 
-    fn naga_or_driver(&self, given: &[Replacement]) -> Result<Attribution, PoolError> {
-        Ok(match self.passes_on(self.rig.beneath(), given)? {
+    fn naga_or_driver(&self, case: &Case, given: &[Replacement]) -> Result<Attribution, PoolError> {
+        Ok(match self.passes_on(self.rig.beneath(), case, given)? {
             Some(true) => (
                 Culprit::Naga,
                 "The same shader passes on this device through Vulkan alone, so the fault is in \
@@ -79,7 +83,7 @@ impl Trial<'_> {
     }
 
     /// Whether `shaders` do on another target what the originals do there, if it can tell.
-    fn passes_on(&self, pool: Option<&Pool>, shaders: &[Replacement]) -> Result<Option<bool>, PoolError> {
+    fn passes_on(&self, pool: Option<&Pool>, case: &Case, shaders: &[Replacement]) -> Result<Option<bool>, PoolError> {
         let Some(pool) = pool else { return Ok(None) };
         let original = run_on(pool, &self.without_tool(&[]))?;
         let Some(expected) = outputs(&original) else {
@@ -87,12 +91,18 @@ impl Trial<'_> {
         };
         let run = run_on(pool, &self.without_tool(shaders))?;
         Ok(match outputs(&run) {
-            Some(actual) => Some(differences(&self.subject.job, expected, actual).next().is_none()),
+            Some(actual) => {
+                let control = match self.control.witness {
+                    Some(_) => self.control,
+                    None => &self.control.with_outputs(Some(expected)),
+                };
+                Some(matches!(Trial { control, ..*self }.assess(case, actual), Assessment::Right))
+            }
             None => Failure::of(&run).map(|_| false),
         })
     }
 
     fn without_tool<'r>(&'r self, replacements: &'r [Replacement]) -> Request<'r> {
-        Request { replacements, tool: ToolUse::Bypass, ..Request::new(&self.subject.job, self.limits().slow()) }
+        Request { replacements, tool: ToolUse::Bypass, ..Request::new(&self.control.job, self.limits().slow()) }
     }
 }

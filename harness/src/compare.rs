@@ -1,89 +1,70 @@
-//! Compares outputs by the type of each element.
+//! Finds and names the scalars in which outputs differ.
 
 use isomer_job::{Component, Job, OutputId, Outputs, Value};
 
-/// The rules below, as a report states them.
-pub const TOLERANCE: &str = "Integers must be equal. Floats may differ by 2 units in the last \
-    place, or by 1/8192 of the larger (of 1, for smaller values). Normalised values may differ by \
-    one step, or by 1/255 if that is more.";
-
-const FLOAT_ULPS: f64 = 2.0;
-const FLOAT_RELATIVE: f64 = 1.0 / 8192.0;
-
-/// A scalar that differs by more than its tolerance.
+/// One compared scalar of a job's outputs.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Difference {
+pub struct Place {
     pub output: OutputId,
     pub component: Component,
-    pub expected: Value,
-    pub actual: Value,
 }
 
-/// Every scalar of `actual` that disagrees with `expected`. Equal bytes are not decoded.
-pub fn differences<'a>(
-    job: &'a Job,
-    expected: &'a Outputs,
-    actual: &'a Outputs,
-) -> impl Iterator<Item = Difference> + 'a {
-    let unequal = expected.iter().filter(|&(id, bytes)| *bytes != actual[id]);
-    unequal.flat_map(move |(output, bytes)| {
-        let pairs = job[output].compared.components();
-        pairs
-            .map(move |component| Difference {
-                output,
-                component,
-                expected: component.read(bytes),
-                actual: component.read(&actual[output]),
-            })
-            .filter(|pair| !agree(pair.expected, pair.actual))
-    })
-}
+impl Place {
+    pub fn all(job: &Job) -> impl Iterator<Item = Self> {
+        let outputs = (0..job.outputs.len()).map(OutputId);
+        outputs.flat_map(|output| job[output].compared.components().map(move |component| Self { output, component }))
+    }
 
-fn agree(expected: Value, actual: Value) -> bool {
-    match (expected, actual) {
-        (Value::Float { value: a, fraction_bits }, Value::Float { value: b, .. }) => {
-            if !(a.is_finite() && b.is_finite()) {
-                return a == b || a.is_nan() && b.is_nan();
+    /// Those whose bits differ. Only the texels and vectors that differ are taken apart.
+    pub(crate) fn changed(job: &Job, before: &Outputs, after: &Outputs) -> Vec<Self> {
+        let mut places = Vec::new();
+        for (output, old) in before.iter().filter(|&(output, old)| *old != after[output]) {
+            for field in &job[output].compared.fields {
+                let size = field.format.size();
+                for element_offset in (0..field.count).map(|index| field.offset + index * field.stride) {
+                    let [old, new] = [old, &after[output]].map(|bytes| &bytes[element_offset..][..size]);
+                    if old != new {
+                        let channels = field.format.channels().iter().filter(|c| c.read_bits(old) != c.read_bits(new));
+                        places.extend(
+                            channels.map(|channel| Self { output, component: Component { element_offset, channel } }),
+                        );
+                    }
+                }
             }
-            let relative = FLOAT_RELATIVE.max(FLOAT_ULPS / f64::from(fraction_bits).exp2());
-            (a - b).abs() <= relative * a.abs().max(b.abs()).max(1.0)
         }
-        (Value::Normalized { stored: a, max }, Value::Normalized { stored: b, .. }) => {
-            (a - b).abs() <= (max / 255).max(1)
+        places
+    }
+
+    pub fn read(self, outputs: &Outputs) -> Value {
+        self.component.read(&outputs[self.output])
+    }
+
+    /// Where it is in its image's picture, which shows the first level and plane alone.
+    pub fn pixel(self, job: &Job) -> Option<[u32; 2]> {
+        let image = job[job[self.output].resource].image()?;
+        let (texel, width) =
+            (self.component.element_offset / image.format.planes().next()?.size(), image.size[0] as usize);
+        (texel < image.level_texels(0)).then_some([texel % width, texel / width].map(|along| along as u32))
+    }
+
+    /// Its name within its output.
+    pub fn name(self, job: &Job) -> String {
+        match self.pixel(job) {
+            Some([x, y]) => format!("pixel ({x}, {y}) {:?}", self.component.channel.name),
+            None => format!("byte {}", self.component.offset()),
         }
-        _ => expected == actual,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn floats_agree(a: f64, b: f64) -> bool {
-        let float = |value| Value::Float { value, fraction_bits: 23 };
-        agree(float(a), float(b))
     }
 
-    #[test]
-    fn integers_are_exact() {
-        assert!(agree(Value::Integer(1 << 30), Value::Integer(1 << 30)));
-        assert!(!agree(Value::Integer(1 << 30), Value::Integer((1 << 30) + 1)));
+    /// Bytes in the shape of `outputs`, with just the bits of `places` set.
+    pub(crate) fn mask(places: &[Self], outputs: &Outputs) -> Outputs {
+        let mut mask: Vec<_> = outputs.iter().map(|(_, bytes)| vec![0; bytes.len()]).collect();
+        for Self { output, component } in places {
+            component.channel.write_bits(&mut mask[output.0][component.element_offset..], u64::MAX);
+        }
+        mask.into_iter().collect()
     }
 
-    #[test]
-    fn floats_may_round_differently_but_not_change_class() {
-        assert!(floats_agree(1000.0, 1000.01));
-        assert!(floats_agree(0.0, -0.0));
-        assert!(floats_agree(f64::NAN, -f64::NAN));
-        assert!(!floats_agree(1.0, 1.001));
-        assert!(!floats_agree(1.0, f64::NAN));
-        assert!(!floats_agree(1e38, f64::INFINITY));
-    }
-
-    #[test]
-    fn colours_may_differ_by_one_step() {
-        let colour = |stored| Value::Normalized { stored, max: 255 };
-        assert!(agree(colour(7), colour(8)));
-        assert!(!agree(colour(7), colour(9)));
+    pub(crate) fn is_in(self, mask: &Outputs) -> bool {
+        self.component.channel.read_bits(&mask[self.output][self.component.element_offset..]) != 0
     }
 }

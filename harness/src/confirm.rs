@@ -1,19 +1,29 @@
 //! Repeats a suspect in fresh children, beside the original.
 
-use isomer_drivers::{Isolation, PoolError, Request, Run, ToolUse};
+use std::time::Duration;
+
+use isomer_drivers::{Culprit, Isolation, PoolError, Request, Run};
+use isomer_job::{Outcome, Phase};
 
 use crate::failure::may_be_the_machine;
 use crate::limits::Limits;
-use crate::{Failure, FindingKind, Judgement, Suspect, Trial};
+use crate::vet::outputs;
+use crate::{Case, Failure, FindingKind, Judgement, Suspect, Trial};
 
 /// Fresh children in which a failure must repeat.
 const REPEATS: usize = 2;
 
-/// Further runs that the original must pass before a target is called flaky.
+/// Further runs in which a shrunk case must fail. Shrinking tries many cases, so one may have failed by chance.
+const STEADY_RUNS: usize = 8;
+
+/// Further runs that the original must pass before a target is called flaky, where the interpreter cannot tell.
 const STEADY_ORIGINAL_RUNS: usize = 16;
 
 /// A slow compile takes this many times what the original's time and their sizes would predict.
 const OUT_OF_PROPORTION: f64 = 20.0;
+
+/// It also takes longer than this for each word of the shader, which is 0.1 s a kilobyte.
+const SLOW_WORD: Duration = Duration::from_micros(400);
 
 pub(crate) enum Confirmation {
     /// It fails in this way every time, which may not be the way in which it first failed.
@@ -29,11 +39,14 @@ pub(crate) enum Confirmation {
 impl Trial<'_> {
     pub(crate) fn confirm(&self, mut suspect: Suspect) -> Result<Confirmation, PoolError> {
         let mut limits = self.limits();
-        if self.has_working_original(&suspect) {
-            let run = self.run_original(&suspect, Isolation::Fresh)?;
+        if !suspect.case.is_original() {
+            let run = self.run_original(Isolation::Fresh)?;
             limits.original = limits.original.max(run.wall);
-            if !matches!(self.judge_original(run), Judgement::Passed) {
-                return Ok(Confirmation::UnstableOriginal);
+            if !self.is_steady_original(&run) {
+                return match self.control.bounds() {
+                    Some(_) if !may_be_the_machine(&run) && !may_be_the_machine(&suspect.run) => self.flaky(suspect),
+                    _ => Ok(Confirmation::UnstableOriginal),
+                };
             }
         }
 
@@ -61,12 +74,26 @@ impl Trial<'_> {
         Ok(Confirmation::Steady(suspect))
     }
 
-    /// Calls the target flaky, unless more runs show the original to be the unsteady one.
+    /// Whether what shrinking has left fails every time.
+    pub(crate) fn fails_steadily(&self, suspect: &Suspect) -> Result<bool, PoolError> {
+        let is_costly = suspect.failure.is_about_time() || suspect.failure.kind == FindingKind::DeviceLost;
+        for _ in 0..if is_costly { 0 } else { STEADY_RUNS } {
+            match self.attempt(&suspect.case, self.limits().confirming(), Isolation::Shared) {
+                Ok(Judgement::Passed) => return Ok(false),
+                Ok(_) => {}
+                // It has repeated in fresh children, so it stands.
+                Err(PoolError::Cancelled) => break,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(true)
+    }
+
+    /// Calls the target flaky, unless the job may be unsteady by its own nature, and shows it.
     pub(crate) fn flaky(&self, suspect: Suspect) -> Result<Confirmation, PoolError> {
-        if suspect.failure.kind == FindingKind::Mismatch {
+        if outputs(&suspect.run).is_some() && self.control.bounds().is_none() {
             for _ in 0..STEADY_ORIGINAL_RUNS {
-                let run = self.run_original(&suspect, Isolation::Shared)?;
-                if !matches!(self.judge_original(run), Judgement::Passed) {
+                if !self.is_steady_original(&self.run_original(Isolation::Shared)?) {
                     return Ok(Confirmation::UnstableOriginal);
                 }
             }
@@ -74,14 +101,24 @@ impl Trial<'_> {
         Ok(Confirmation::Flaky(suspect))
     }
 
+    /// Whether a run that ended took out of all proportion to its shader.
+    pub(crate) fn is_slow(&self, case: &Case, run: &Run) -> bool {
+        let growth = case.words.len() as f64 / self.subject.job[case.shader].words.len() as f64;
+        let predicted = self.control.cpu.mul_f64(growth.max(1.0) * OUT_OF_PROPORTION);
+        run.cpu.total() > self.limits().slow().max(predicted).max(SLOW_WORD * case.words.len() as u32)
+    }
+
     /// Runs the suspect in a fresh child with the long limit.
     fn rerun(&self, suspect: &Suspect, limits: Limits) -> Result<Option<Suspect>, PoolError> {
+        let may_be_compiling = match suspect.run.outcome {
+            Outcome::Hang { phase, .. } => phase == Phase::Compile || self.rig.is_llvmpipe(),
+            _ => suspect.failure.kind == FindingKind::SlowCompile,
+        };
+        let is_patient = may_be_compiling && suspect.run.culprit == Culprit::Driver;
         let case = &suspect.case;
-        let run = self.run(case, limits.confirming(), Isolation::Fresh)?;
-        let growth = case.words.len() as f64 / self.subject.job[case.shader].words.len() as f64;
-        let predicted = self.control.cpu.mul_f64(growth.max(1.0));
-        let slow = run.cpu.total() > limits.slow().max(predicted.mul_f64(OUT_OF_PROPORTION));
-        let slow_run = slow.then(|| run.clone());
+        let run =
+            self.run(case, if is_patient { limits.compiling() } else { limits.confirming() }, Isolation::Fresh)?;
+        let slow_run = self.is_slow(case, &run).then(|| run.clone());
         Ok(match (self.judge(case, run), slow_run) {
             (Judgement::Passed, Some(run)) => {
                 Some(Suspect { case: case.clone(), failure: Failure::slow_compile(&run), run })
@@ -90,17 +127,11 @@ impl Trial<'_> {
         })
     }
 
-    /// Whether there is a run that should pass, to set beside the suspect's.
-    fn has_working_original(&self, suspect: &Suspect) -> bool {
-        !suspect.case.is_unchanged() || self.control.outputs.is_some()
+    fn run_original(&self, isolation: Isolation) -> Result<Run, PoolError> {
+        self.rig.run(&Request { isolation, ..Request::new(&self.control.job, self.limits().confirming()) })
     }
 
-    fn run_original(&self, suspect: &Suspect, isolation: Isolation) -> Result<Run, PoolError> {
-        // An original is suspected of a wrong result only for what the tool made of it.
-        let tool = match suspect.case.is_unchanged() {
-            true => ToolUse::Bypass,
-            false => ToolUse::Apply(&[]),
-        };
-        self.rig.run(&Request { isolation, tool, ..Request::new(&self.subject.job, self.limits().confirming()) })
+    fn is_steady_original(&self, run: &Run) -> bool {
+        outputs(run).map_or(Failure::of(run).is_none(), |again| self.repeats_control(again))
     }
 }

@@ -47,6 +47,15 @@ impl Failure {
         Self::new(FindingKind::Mismatch, Culprit::Driver, "wrong result", None)
     }
 
+    pub(crate) fn cross_device() -> Self {
+        Self::new(FindingKind::CrossDevice, Culprit::Driver, "wrong result", None)
+    }
+
+    /// The variant is at fault. Shrinking a target's failure must not drift into this one.
+    pub(crate) fn unsound() -> Self {
+        Self::new(FindingKind::Mismatch, Culprit::Driver, "unsound variant", None)
+    }
+
     pub(crate) fn slow_compile(run: &Run) -> Self {
         let culprit = match run.cpu.tool > run.cpu.driver {
             true => Culprit::Tool,
@@ -103,7 +112,7 @@ impl Failure {
     /// One line about `run`, which failed in this way.
     pub(crate) fn summary(&self, run: &Run) -> String {
         let what = match self.kind {
-            FindingKind::Mismatch => self.what.clone(),
+            FindingKind::Mismatch | FindingKind::CrossDevice => self.what.clone(),
             FindingKind::Hang => format!("{}: no end after {:.1?}", self.what, run.wall),
             FindingKind::SlowCompile => format!("{}: {:.1?} or more", self.what, run.wall),
             _ => run.outcome.to_string(),
@@ -161,5 +170,14 @@ pub(crate) fn is_beyond_doubt(run: &Run) -> bool {
                 || Failure::of(run).is_some_and(|f| f.kind != FindingKind::CompileError)
         }
         _ => false,
+    }
+}
+
+/// The limit on a shader's resources that the driver says it has reached, in refusing the shader.
+pub(crate) fn stated_limit(run: &Run) -> Option<String> {
+    match &run.outcome {
+        Outcome::CompileError { message } => message::limit(&format!("{}\n{message}", run.log)),
+        Outcome::Crash(crash) => message::limit(&crash.log),
+        _ => None,
     }
 }

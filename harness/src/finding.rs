@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use isomer_drivers::{Culprit, Device};
 use isomer_fuzzcore::Log;
-use isomer_job::{Job, Outputs, ShaderId};
+use isomer_job::{Job, Outputs, ShaderId, Tolerance};
 use serde::{Deserialize, Serialize};
 
-use crate::{Difference, FindingKind, differences};
+use crate::{FindingKind, Place};
 
 /// Names a signature of a target, or of a tool. It is the same in every run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -48,6 +48,9 @@ pub struct Description {
     /// The optimiser passes of `--through spirv-opt`, shrunk.
     pub passes: Vec<String>,
     pub timeout_seconds: f64,
+    /// The campaign's own tolerance for the job.
+    #[serde(default)]
+    pub tolerance: Option<Tolerance>,
     pub job: String,
     /// Which of the job's shaders the logs apply to.
     pub shader: ShaderId,
@@ -89,14 +92,15 @@ pub struct Evidence {
     pub tool_output: Option<Vec<u32>>,
     pub expected: Option<Outputs>,
     pub actual: Option<Outputs>,
+    /// The bits of each scalar that the verdict found wrong are set.
+    pub wrong: Option<Outputs>,
     pub driver_log: String,
 }
 
 impl Evidence {
     /// The scalars in which the actual outputs are wrong, output by output.
-    pub fn differences(&self) -> impl Iterator<Item = Difference> {
-        let sides = self.expected.as_ref().zip(self.actual.as_ref());
-        sides.into_iter().flat_map(|(expected, actual)| differences(&self.job, expected, actual))
+    pub fn wrong_places(&self) -> impl Iterator<Item = Place> {
+        self.wrong.iter().flat_map(|mask| Place::all(&self.job).filter(|place| place.is_in(mask)))
     }
 }
 

@@ -4,27 +4,33 @@
 //! rig, which gives the [`Control`] that a [`Trial`] judges each [`Case`] against. A case that fails
 //! goes to [`Trial::triage`].
 
+mod assess;
 mod attribution;
+mod cache;
 mod compare;
 mod confirm;
+mod control;
 pub mod cpu;
 mod failure;
 mod finding;
 mod known;
 mod limits;
 mod message;
+mod reference;
 mod reproduce;
 mod rig;
 mod shrinking;
 mod signature;
 mod subject;
+mod tolerance;
 mod triage;
 mod trial;
 mod verdict;
 mod vet;
 pub mod words;
 
-pub use compare::{Difference, TOLERANCE, differences};
+pub use compare::Place;
+pub use control::Control;
 pub use failure::{Failure, FindingKind, printed};
 pub use finding::{Description, Elsewhere, Evidence, Finding, FindingId, Rejected, Rejection};
 pub use known::Known;
@@ -33,4 +39,4 @@ pub use rig::{Rig, RigSettings, SetupError};
 pub use subject::{Case, Generator, Subject, Unfit};
 pub use triage::Conclusion;
 pub use trial::{Judgement, Suspect, Trial};
-pub use vet::{Control, Vetted, vet};
+pub use vet::{Vetted, vet};

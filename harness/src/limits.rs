@@ -7,6 +7,10 @@ use std::time::Duration;
 /// No run that ends sooner is called a hang or slow, however short `--timeout` is.
 const SHORTEST_ALARM: Duration = Duration::from_secs(5);
 
+/// lavapipe has been seen to take 1,000 times its usual time over a compile, and then finish.
+const SLOWEST_COMPILE: u32 = 2000;
+const LONGEST_COMPILE: Duration = Duration::from_secs(120);
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
     /// The user's limit for one run.
@@ -35,6 +39,11 @@ impl Limits {
     pub fn confirming(self) -> Duration {
         let scaled = self.timeout.saturating_mul(3).max(self.original * 20);
         scaled.max(SHORTEST_ALARM)
+    }
+
+    /// The same for a driver that may be compiling. It gets long enough to tell a slow compile from an endless one.
+    pub fn compiling(self) -> Duration {
+        self.confirming().max((self.original * SLOWEST_COMPILE).min(LONGEST_COMPILE))
     }
 
     fn scaled(self, factor: u32, least: Duration) -> Duration {

@@ -45,6 +45,18 @@ static LOCATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w.+-]+\.(?:c|cc|
 /// A frame as glibc prints it: its library, and its symbol or else its offset.
 static FRAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:.*/)?([^/(]+)\((?:([^+)]+)\+\w+|(\+\w+))\)"));
 
+static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b(?:too (?:many|much) \w|(?:shader|program) is too (?:large|big|complex)|exceeds? (?:the )?(?:\w+ )?(?:maximum|limit))",
+    )
+});
+
+/// The complaint, if it is of a limit on resources. An assertion is a bug whatever it says.
+pub(crate) fn limit(log: &str) -> Option<String> {
+    let line = log.lines().find(|line| LIMIT.is_match(line))?;
+    (!log.to_lowercase().contains("assert") && !log.contains("panicked")).then(|| normalise(line))
+}
+
 /// Whether the program said that it has a bug.
 pub(crate) fn is_fatal(log: &str) -> bool {
     FATAL.is_match(log)
@@ -112,6 +124,14 @@ mod tests {
         let second = complaint("error: /tmp/.tmpZ9z/in.spv: line 81: ID '40[%40]' is undefined");
         assert_eq!(first, second);
         assert_ne!(first, complaint("error: line 7: block is not reachable"));
+    }
+
+    #[test]
+    fn a_stated_limit_is_told_from_an_assertion() {
+        let stated = "error: Too much shared memory used (40000/32768)";
+        assert_eq!(limit(stated).unwrap(), "error: Too much shared memory used (N/N)");
+        assert_eq!(limit("a.c:1: f: Assertion `n < 4 && \"too many sources\"' failed."), None);
+        assert_eq!(limit("error: unknown opcode"), None);
     }
 
     #[test]

@@ -28,14 +28,21 @@ pub fn reproduce(rig: &Rig, subject: &Subject, finding: &Finding) -> Result<Repr
         let reason = "it only compiles, and this finding is a wrong result";
         return Ok(Reproduction::Untestable(reason.into()));
     }
-    let control = match vet(rig, subject)? {
-        Vetted::Sound(control) => control,
+    let is_in_original = finding.evidence.shrunk_log.is_empty() && description.passes.is_empty();
+    let mut control = match vet(rig, subject)? {
+        Vetted::CompileOnly(_, reason) if needs_outputs => return Ok(Reproduction::Untestable(reason)),
         Vetted::Skipped(reason) => return Ok(Reproduction::Untestable(reason)),
-        Vetted::Fails(control, run) => {
-            let trial = Trial { rig, subject, control: &control };
-            return trial.conclude(trial.judge_original(*run));
+        Vetted::Sound(control) | Vetted::CompileOnly(control, _) => control,
+        Vetted::Fails(control, suspect) if suspect.failure.kind == FindingKind::CrossDevice && !is_in_original => {
+            control
+        }
+        Vetted::Fails(control, suspect) => {
+            return Trial { rig, subject, control: &control }.conclude(Judgement::Failed(suspect));
         }
     };
+    if description.kind == FindingKind::CrossDevice && control.bounds().is_none() {
+        control = control.with_outputs(finding.evidence.expected.as_ref());
+    }
     let trial = Trial { rig, subject, control: &control };
 
     let blank = Case { shader: description.shader, passes: description.passes.clone(), ..subject.unchanged() };

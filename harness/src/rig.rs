@@ -1,6 +1,7 @@
 //! A target set up for tests.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use isomer_drivers::{
@@ -8,6 +9,7 @@ use isomer_drivers::{
     ThroughError, resolve,
 };
 use isomer_fuzzcore::Profile;
+use isomer_interp::Options;
 
 use crate::cpu;
 
@@ -26,6 +28,7 @@ pub struct Rig {
     pool: Pool,
     beneath: OnceLock<Option<Pool>>,
     reference: OnceLock<Option<Pool>>,
+    cancelled: Arc<AtomicBool>,
 }
 
 /// This machine lacks a target or a tool.
@@ -49,6 +52,7 @@ impl Rig {
             pool: pool(&settings.launcher, target, settings.through.clone()),
             beneath: OnceLock::new(),
             reference: OnceLock::new(),
+            cancelled: Arc::default(),
         };
         Ok(targets.into_iter().map(rig).collect())
     }
@@ -67,6 +71,7 @@ impl Rig {
 
     /// Ends the runs in flight and refuses later ones, with [`PoolError::Cancelled`].
     pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
         let started = [&self.beneath, &self.reference].map(OnceLock::get);
         let others = started.into_iter().flatten().flatten();
         others.chain([&self.pool]).for_each(Pool::cancel);
@@ -74,6 +79,18 @@ impl Rig {
 
     pub fn run(&self, request: &Request) -> Result<Run, PoolError> {
         run_on(&self.pool, request)
+    }
+
+    /// The interpreter's settings for standing in for this target.
+    pub(crate) fn interpreter_options(&self) -> Options {
+        let (defaults, size) = (Options::default(), self.target().device.properties.get("subgroupSize"));
+        let subgroup_size = size.and_then(|size| size.parse().ok()).unwrap_or(defaults.subgroup_size);
+        Options { subgroup_size, interrupt: self.cancelled.clone(), ..defaults }
+    }
+
+    /// Mesa's software driver, under any API. It caps loops, and compiles a shader only when it first runs it.
+    pub(crate) fn is_llvmpipe(&self) -> bool {
+        self.target().device.name.starts_with("llvmpipe")
     }
 
     /// For a wgpu target, the same device through Vulkan alone.

@@ -1,16 +1,22 @@
 //! A job made ready for fuzzing, and its variants.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use isomer_fuzzcore::{
     DecodeError, Donors, FuzzOptions, Kinds, Log, Module, Original, Profile, Seed, Strictness, UniformFact, fuzz,
     replay,
 };
-use isomer_job::{Job, Replacement, ShaderId, ToolError, Validity};
+use isomer_job::{Job, Replacement, ShaderId, Tolerance, ToolError, Validity};
+
+use crate::reference::References;
 
 /// A job whose shaders are valid, with what is known about each.
 pub struct Subject {
     pub job: Arc<Job>,
+    /// The campaign's own tolerance for the job's outputs.
+    pub tolerance: Option<Tolerance>,
+    pub(crate) references: References,
     originals: Vec<(ShaderId, Original)>,
 }
 
@@ -52,7 +58,17 @@ impl Subject {
         if originals.is_empty() {
             return Err(Unfit::NoShader);
         }
-        Ok(Self { job: Arc::new(job), originals })
+        Ok(Self { job: Arc::new(job), tolerance: None, references: References::default(), originals })
+    }
+
+    /// Keeps what the interpreter says of the job in `folder`, for later runs.
+    pub fn keep_vetting_in(&mut self, folder: PathBuf) {
+        self.references.folder = Some(folder);
+    }
+
+    pub fn has_undefined_behaviour(&self) -> bool {
+        let reference = self.references.get(&self.job, &isomer_interp::Options::default());
+        reference.is_some_and(|reference| matches!(reference.result, Err(isomer_interp::Failure::Undefined(_))))
     }
 
     /// The shader that `seed` transforms. Consecutive seeds take the job's shaders in turn.
@@ -92,6 +108,11 @@ impl Case {
 
     pub(crate) fn replacement(&self) -> Replacement {
         Replacement { shader: self.shader, words: self.words.clone() }
+    }
+
+    /// Whether it is the job itself, and not a variant that has shrunk to nothing.
+    pub(crate) fn is_original(&self) -> bool {
+        self.seed.is_none() && self.is_unchanged()
     }
 
     /// Whether the target gets the job as its author wrote it.

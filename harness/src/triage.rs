@@ -1,7 +1,8 @@
 //! Takes a suspect through the steps that make a finding of it, or clear it.
 
-use isomer_drivers::{Culprit, Isolation, PoolError, Run};
+use isomer_drivers::{Culprit, Isolation, PoolError};
 use isomer_fuzzcore::{Log, Strictness};
+use isomer_job::Outputs;
 
 use crate::confirm::Confirmation;
 use crate::failure;
@@ -11,8 +12,8 @@ use crate::signature::Trigger;
 use crate::verdict::Verdict;
 use crate::vet::{UNSTABLE, outputs};
 use crate::{
-    Case, Description, Elsewhere, Evidence, Finding, FindingId, FindingKind, Judgement, Known, Rejected, Rejection,
-    Suspect, Trial,
+    Case, Description, Elsewhere, Evidence, Finding, FindingId, FindingKind, Judgement, Known, Place, Rejected,
+    Rejection, Suspect, Trial,
 };
 
 /// What a suspect turned out to be.
@@ -57,14 +58,18 @@ impl Trial<'_> {
         Ok(())
     }
 
-    /// As [`Self::triage`], for the run in which vetting saw the original fail. The job is set aside.
-    pub fn triage_original(&self, run: Run, conclusions: &mut Vec<Conclusion>) -> Result<(), PoolError> {
-        let Some(suspect) = self.judge_original(run).suspect() else {
-            return Ok(());
-        };
+    /// As [`Self::triage`], for an original that failed in vetting. The job is set aside, unless the interpreter
+    /// shows which scalars the target steadily gets wrong, so that variants can be judged by the others.
+    pub fn triage_original(&self, suspect: Suspect, conclusions: &mut Vec<Conclusion>) -> Result<(), PoolError> {
         let reason = format!("the original fails: {}", suspect.failure.summary(&suspect.run));
-        conclusions.push(Conclusion::SetAside(reason));
-        self.triage(suspect, &[], &mut Vec::new(), conclusions)
+        let may_go_on = suspect.failure.kind == FindingKind::CrossDevice && self.control.bounds().is_some();
+        let result = self.triage(suspect, &[], &mut Vec::new(), conclusions);
+        match &conclusions[..] {
+            [.., Conclusion::SetAside(_)] => {}
+            [.., Conclusion::Found(_, known)] if may_go_on && known.kind == FindingKind::CrossDevice => {}
+            _ => conclusions.push(Conclusion::SetAside(reason)),
+        }
+        result
     }
 }
 
@@ -110,12 +115,14 @@ impl Triage<'_> {
                 return Ok(());
             }
             match trial.shrink(&steady) {
-                Some(shrunk) => return self.found(steady.failure.kind, suspect, shrunk),
+                Some(shrunk) if trial.fails_steadily(&shrunk.best)? => {
+                    return self.found(steady.failure.kind, suspect, shrunk);
+                }
                 // It ran to the long limit once, but no shorter log is as slow.
                 None if steady.failure.is_about_time() => {
                     return self.found(steady.failure.kind, suspect, Shrunk::untouched(steady));
                 }
-                None => confirmation = trial.flaky(steady)?,
+                _ => confirmation = trial.flaky(steady)?,
             }
         }
         match confirmation {
@@ -132,14 +139,17 @@ impl Triage<'_> {
     }
 
     /// The verdict against the target. If there is none, the suspect is rejected.
-    fn upheld(&mut self, suspect: &Suspect) -> Option<String> {
+    fn upheld(&mut self, suspect: &Suspect) -> Option<(String, Vec<Place>)> {
         match self.trial.verdict(suspect) {
-            Verdict::Upheld(verdict) => Some(verdict),
-            Verdict::Rejected(rejection, reason) => {
-                self.reject(&suspect.case, rejection, reason);
-                None
+            Verdict::Upheld(text, wrong) => return Some((text, wrong)),
+            Verdict::Rejected(Rejection::Unsound, reason) => {
+                let shrunk = self.trial.shrink_unsound(&suspect.case);
+                let kind = shrunk.log.entries().last().map_or("nothing", |entry| entry.name());
+                self.reject(&shrunk, Rejection::Unsound, format!("{reason}; its shrunk log ends with {kind}"));
             }
+            Verdict::Rejected(rejection, reason) => self.reject(&suspect.case, rejection, reason),
         }
+        None
     }
 
     fn reject(&mut self, case: &Case, rejection: Rejection, reason: String) {
@@ -155,7 +165,7 @@ impl Triage<'_> {
     fn found(&mut self, kind: FindingKind, first: &Suspect, mut shrunk: Shrunk) -> Result<(), PoolError> {
         self.strays.append(&mut shrunk.strays);
         let (trial, best) = (self.trial, &shrunk.best);
-        let Some(verdict) = self.upheld(best) else {
+        let Some((verdict, wrong)) = self.upheld(best) else {
             return shrunk.halt.map_or(Ok(()), Err);
         };
         let mut halt = shrunk.halt.take();
@@ -188,6 +198,7 @@ impl Triage<'_> {
             through: settings.through.as_ref().map(ToString::to_string),
             passes: best.case.passes.clone(),
             timeout_seconds: settings.timeout.as_secs_f64(),
+            tolerance: trial.subject.tolerance,
             job: trial.subject.job.name.clone(),
             shader: best.case.shader,
             seed: best.case.seed,
@@ -207,7 +218,8 @@ impl Triage<'_> {
             variant: best.case.words.clone(),
             twin,
             tool_output: best.tool_output().map(Vec::from),
-            expected: trial.control.outputs.clone(),
+            expected: self.expected(&best.case),
+            wrong: outputs(&best.run).map(|actual| Place::mask(&wrong, actual)),
             actual: outputs(&best.run).cloned(),
             driver_log: failure::printed(&best.run).into(),
         };
@@ -215,6 +227,13 @@ impl Triage<'_> {
         let finding = Finding { description, evidence };
         self.conclusions.push(Conclusion::Found(Box::new(finding), Box::new(known)));
         halt.map_or(Ok(()), Err)
+    }
+
+    /// An original is set beside the interpreter's outputs, and a variant beside the original's.
+    fn expected(&self, case: &Case) -> Option<Outputs> {
+        let (trial, control) = (self.trial, self.trial.control);
+        let interpreted = (case.is_original() && control.bounds().is_some()).then(|| trial.interpret(case)?.ok());
+        interpreted.flatten().map(|done| done.outputs).or_else(|| control.outputs.clone())
     }
 
     fn twin(&self, case: &Case) -> Option<Vec<u32>> {

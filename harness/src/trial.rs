@@ -5,6 +5,8 @@ use std::time::Duration;
 use isomer_drivers::{Cpu, Isolation, PoolError, Request, Run, ToolUse};
 use isomer_job::Outcome;
 
+use crate::assess::{Assessment, LOOP_CAP};
+use crate::failure::stated_limit;
 use crate::limits::Limits;
 use crate::{Case, Control, Failure, Rig, Subject};
 
@@ -74,7 +76,7 @@ impl Trial<'_> {
             replacements: &[case.replacement()],
             isolation,
             tool: ToolUse::Apply(&case.passes),
-            ..Request::new(&self.subject.job, limit)
+            ..Request::new(&self.control.job, limit)
         })
     }
 
@@ -82,11 +84,30 @@ impl Trial<'_> {
         Ok(self.judge(case, self.run(case, limit, isolation)?))
     }
 
+    fn is_newly_undefined(&self, case: &Case) -> bool {
+        !case.is_original() && matches!(self.interpret(case), Some(Err(isomer_interp::Failure::Undefined(_))))
+    }
+
     pub(crate) fn judge(&self, case: &Case, run: Run) -> Judgement {
         let failure = match &run.outcome {
+            // The interpreter as a target gives no outputs for what is undefined.
+            Outcome::Unsupported { .. } if self.rig.target().is_reference() && self.is_newly_undefined(case) => {
+                Some(Failure::unsound())
+            }
             Outcome::Unsupported { missing } => return Judgement::Unsupported(missing.clone()),
-            Outcome::Outputs(outputs) => (!self.control.accepts(&self.subject.job, outputs)).then(Failure::mismatch),
-            _ => Failure::of(&run),
+            Outcome::Outputs(outputs) => match self.assess(case, outputs) {
+                Assessment::Right => None,
+                Assessment::Wrong(..) if case.is_original() => Some(Failure::cross_device()),
+                Assessment::Wrong(..) => Some(Failure::mismatch()),
+                Assessment::Unsound(_) => Some(Failure::unsound()),
+                Assessment::PastLoopCap => {
+                    return Judgement::Unsupported(format!("more than {LOOP_CAP} loop iterations"));
+                }
+            },
+            _ => match stated_limit(&run) {
+                Some(limit) => return Judgement::Unsupported(format!("more than the driver allows: {limit}")),
+                None => Failure::of(&run),
+            },
         };
         failure.map_or(Judgement::Passed, |failure| {
             let case = case.clone();

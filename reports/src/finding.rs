@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use isomer_harness::{Description, Finding, FindingId, TOLERANCE};
+use isomer_harness::{Description, Finding, FindingId};
 use isomer_job::{Origin, disassemble};
 use isomer_store::{Files, RunRecord, Store, StoreError, finding_files};
 use serde::Serialize;
@@ -24,7 +24,7 @@ struct Page<'a> {
     isomer_version: &'a str,
     command: String,
     shader: &'a str,
-    tolerance: &'static str,
+
     outputs: Vec<Differing>,
     entries: Vec<Entry>,
     /// The file of the passing shader that `comparison` has on its left.
@@ -99,7 +99,7 @@ impl<'a> Page<'a> {
             isomer_version: &run.setup.isomer_version,
             command: reproduce_command(Path::new(&format!("{}.zip", description.id)), description),
             shader: &shader.name,
-            tolerance: TOLERANCE,
+
             outputs: outputs::describe(evidence, files),
             entries: evidence.shrunk_log.entries().iter().take(ENTRIES_SHOWN).map(Entry::of).collect(),
             passing,

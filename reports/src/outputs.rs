@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::io::Cursor;
 
 use image::{ImageFormat, Rgba, RgbaImage};
-use isomer_harness::{Difference, Evidence};
-use isomer_job::{Image, Job, OutputId, Value};
+use isomer_harness::{Evidence, Place};
+use isomer_job::{Job, OutputId, Outputs, Value};
 use isomer_store::{Files, output_stem};
 use serde::Serialize;
 
@@ -47,10 +47,10 @@ pub(crate) fn describe(evidence: &Evidence, files: &mut Files) -> Vec<Differing>
     let (job, Some(expected), Some(actual)) = (&*evidence.job, &evidence.expected, &evidence.actual) else {
         return Vec::new();
     };
-    let all: Vec<_> = evidence.differences().collect();
-    let describe = |differences: &[Difference]| {
+    let all: Vec<_> = evidence.wrong_places().collect();
+    let describe = |differences: &[Place]| {
         let id = differences[0].output;
-        let rows = |most| differences.iter().take(most).map(|difference| Row::of(job, difference));
+        let rows = |most| differences.iter().take(most).map(|&place| Row::of(job, place, [expected, actual]));
         let mut text = String::from("place\texpected\tactual\n");
         for Row { place, expected, actual } in rows(ROWS_IN_FILE) {
             _ = writeln!(text, "{place}\t{expected}\t{actual}");
@@ -70,34 +70,28 @@ pub(crate) fn describe(evidence: &Evidence, files: &mut Files) -> Vec<Differing>
 }
 
 impl Row {
-    fn of(job: &Job, &Difference { output, component, expected, actual }: &Difference) -> Self {
-        let image = job[job[output].resource].image();
-        let place = match image.and_then(|image| pixel_at(image, component.element_offset)) {
-            Some((x, y)) => format!("pixel ({x}, {y}) {:?}", component.channel.name),
-            None => format!("byte {}", component.offset()),
-        };
+    fn of(job: &Job, place: Place, sides: [&Outputs; 2]) -> Self {
         let show = |value: Value| match value {
             Value::Integer(integer) => {
-                let bits = integer.cast_unsigned() & ((1 << component.channel.bits) - 1);
+                let bits = integer.cast_unsigned() & ((1 << place.component.channel.bits) - 1);
                 format!("{value} ({bits:#x})")
             }
             Value::Float { .. } | Value::Normalized { .. } => value.to_string(),
         };
-        Self { place, expected: show(expected), actual: show(actual) }
+        let [expected, actual] = sides.map(|outputs| show(place.read(outputs)));
+        Self { place: place.name(job), expected, actual }
     }
 }
 
 impl Pictures {
-    fn draw(job: &Job, id: OutputId, sides: [&[u8]; 2], differences: &[Difference], files: &mut Files) -> Option<Self> {
-        let image = job[job[id].resource].image()?;
+    fn draw(job: &Job, id: OutputId, sides: [&[u8]; 2], differences: &[Place], files: &mut Files) -> Option<Self> {
         let (expected, actual) = (job.picture(id, sides[0])?, job.picture(id, sides[1])?);
         let mut difference = expected.clone();
         for pixel in difference.pixels_mut() {
             let dimmed = (pixel.0[..3].iter().map(|&channel| u32::from(channel)).sum::<u32>() / 9) as u8;
             *pixel = Rgba([dimmed, dimmed, dimmed, u8::MAX]);
         }
-        let pixels =
-            || differences.iter().filter_map(|difference| pixel_at(image, difference.component.element_offset));
+        let pixels = || differences.iter().filter_map(|place| place.pixel(job).map(<(u32, u32)>::from));
         pixels().for_each(|(x, y)| difference.put_pixel(x, y, MARK));
         let mut add = |side, picture: &RgbaImage| {
             let (name, mut png) = (output_stem(job, side, id) + ".png", Cursor::new(Vec::new()));
@@ -112,10 +106,4 @@ impl Pictures {
             first: pixels().next().unwrap_or_default(),
         })
     }
-}
-
-/// Where the texel at a byte offset is in the image's picture, which shows its first plane alone.
-fn pixel_at(image: &Image, offset: usize) -> Option<(u32, u32)> {
-    let (texel, width) = (offset / image.format.planes().next()?.size(), image.size[0] as usize);
-    (texel < image.level_texels(0)).then_some(((texel % width) as u32, (texel / width) as u32))
 }

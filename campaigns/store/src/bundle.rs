@@ -63,7 +63,7 @@ pub fn finding_files(finding: &Finding) -> Files {
     for (name, module) in [VARIANT, TWIN, TOOL_OUTPUT].into_iter().zip(modules) {
         module.inspect(|module| files.add(name, words::to_bytes(module)));
     }
-    for (side, outputs) in [("expected", evidence.expected), ("actual", evidence.actual)] {
+    for (side, outputs) in [("expected", evidence.expected), ("actual", evidence.actual), ("wrong", evidence.wrong)] {
         for (id, bytes) in outputs.iter().flat_map(Outputs::iter) {
             files.add(format!("{}.bin", output_stem(&evidence.job, side, id)), bytes);
         }
@@ -112,6 +112,7 @@ pub(crate) fn finding_from(files: &Files) -> Result<Finding, BundleError> {
         tool_output: module(TOOL_OUTPUT),
         expected: outputs("expected"),
         actual: outputs("actual"),
+        wrong: outputs("wrong"),
         driver_log: String::from_utf8_lossy(files.get(DRIVER_LOG).unwrap_or_default()).into(),
         job: Arc::new(job),
     };

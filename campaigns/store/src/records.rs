@@ -1,11 +1,13 @@
 //! What goes into the store, and what comes out.
 
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 use isomer_drivers::Device;
 use isomer_fuzzcore::Kinds;
 use isomer_harness::{Conclusion, Description, Rejection};
+use isomer_job::Tolerance;
 use serde::{Deserialize, Serialize};
 
 use crate::{Files, Tally};
@@ -30,6 +32,9 @@ pub struct Setup {
     pub kinds: Kinds,
     pub timeout: Duration,
     pub through: Option<String>,
+    /// By the name of the job.
+    #[serde(default)]
+    pub tolerances: BTreeMap<String, Tolerance>,
     /// Each target's name and device.
     pub targets: Vec<(String, Device)>,
     /// The jobs' names, in the order in which they take turns.

@@ -39,8 +39,19 @@ impl Bounds {
     }
 
     pub fn allowed(&self, output: OutputId, component: Component) -> Allowed {
-        let channel = self.channel(output, component);
-        match self.0[output.0].stored(component.element_offset, &channel) {
+        self.allowed_as(output, component.element_offset, &self.channel(output, component))
+    }
+
+    /// Whether both allow some one value for a scalar.
+    pub fn overlaps(&self, other: &Self, output: OutputId, component: Component) -> bool {
+        let [ours, theirs] = [self, other].map(|bounds| bounds.channel(output, component));
+        let channel = if ours.is_float() { ours } else { theirs };
+        let [ours, theirs] = [self, other].map(|bounds| bounds.allowed_as(output, component.element_offset, &channel));
+        ours.overlaps(theirs)
+    }
+
+    fn allowed_as(&self, output: OutputId, offset: usize, channel: &Channel) -> Allowed {
+        match self.0[output.0].stored(offset, channel) {
             Stored::Between(low, high) => Allowed::Between(channel.decode(low), channel.decode(high)),
             Stored::Unstable | Stored::Undefined(_) => Allowed::Unstable,
         }
@@ -76,7 +87,7 @@ impl Allowed {
         self.overlaps(Self::Between(value, value))
     }
 
-    pub fn overlaps(self, other: Self) -> bool {
+    fn overlaps(self, other: Self) -> bool {
         let (Self::Between(a, b), Self::Between(c, d)) = (self, other) else {
             return true;
         };

@@ -18,7 +18,7 @@ pub use check::{Inconsistency, Mismatch, Unmet};
 pub use export::SaveError;
 pub use model::*;
 pub use read::{
-    Cause, Disk, Files, LoadError, LoadOptions, Location, MemoryFiles, discover, load, load_from, read_module,
+    Cause, Disk, Files, LoadError, LoadOptions, Location, MemoryFiles, discover, is_bare, load, load_from, read_module,
 };
 pub use stored::StoredJobError;
 pub use tools::{ToolError, Validity, disassemble, tool_time, validate};

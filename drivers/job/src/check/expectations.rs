@@ -51,7 +51,7 @@ impl Job {
 }
 
 impl Tolerance {
-    fn allows(self, value: f64, base: f64) -> bool {
+    pub fn allows(self, value: f64, base: f64) -> bool {
         let allowed = match self {
             Self::Absolute(amount) => amount,
             Self::Percent(percent) => percent / 100.0 * base.abs(),

@@ -65,6 +65,11 @@ pub fn load_from(files: &dyn Files, path: &Path, options: &LoadOptions) -> Resul
     }
 }
 
+/// Whether a file is a shader with no job file, so that [`LoadOptions::seed`] chooses its inputs.
+pub fn is_bare(path: &Path) -> bool {
+    Name::new(path).is_some_and(|name| matches!(name.kind, Kind::Shader(..)) && name.sibling(&Disk, "json").is_none())
+}
+
 /// The module in a shader file of any language.
 pub fn read_module(path: &Path) -> Result<Vec<u32>, LoadError> {
     Ok(shader::read(&Disk, path)?.shader.words)
