@@ -15,7 +15,7 @@ pub struct Request<'a> {
     pub job: &'a Arc<Job>,
     pub replacements: &'a [Replacement],
     /// The limit for the driver, and separately for each call of the tool. Starting a child and
-    /// waiting for a GPU do not count.
+    /// waiting for a GPU or a core do not count.
     pub timeout: Duration,
     pub isolation: Isolation,
     pub tool: ToolUse<'a>,

@@ -51,10 +51,10 @@ static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// The complaint, if it is of a limit on resources. An assertion is a bug whatever it says.
+/// The complaint, if it is of a limit on resources. A compiler's check on itself is a bug whatever it says.
 pub(crate) fn limit(log: &str) -> Option<String> {
     let line = log.lines().find(|line| LIMIT.is_match(line))?;
-    (!log.to_lowercase().contains("assert") && !log.contains("panicked")).then(|| normalise(line))
+    (!["ssert", "ASSERT", "panicked", "ACO ERROR"].iter().any(|check| log.contains(check))).then(|| normalise(line))
 }
 
 /// Whether the program said that it has a bug.

@@ -6,6 +6,7 @@ mod log;
 mod process;
 mod serve;
 mod supervise;
+mod waiting;
 
 pub use launcher::{CHILD_SUBCOMMAND, Launcher};
 pub(crate) use process::death;

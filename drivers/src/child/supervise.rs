@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use super::Launcher;
 use super::channel::{Order, PANIC_EXIT, Purpose, Reply, Service};
 use super::process::{PATIENCE, Process, family, resident};
+use super::waiting::Waiting;
 use crate::backend::Step;
 use crate::target::{Device, DeviceKind, Driver, Environment, Target};
 use crate::{Cpu, Culprit, Request, Run, Through, ToolUse, cpu};
@@ -62,6 +63,7 @@ enum End {
 struct Progress {
     step: Step,
     entered: Instant,
+    waiting: Waiting,
     /// Spent in the driver's earlier steps.
     driver: Duration,
     tool: Duration,
@@ -69,8 +71,14 @@ struct Progress {
 }
 
 impl Progress {
+    /// In this step, less what other programs took.
+    fn spent(&self) -> Duration {
+        self.entered.elapsed().saturating_sub(self.waiting.longest())
+    }
+
     fn enter(&mut self, step: Step) {
-        let spent = std::mem::replace(&mut self.entered, Instant::now()).elapsed();
+        let spent = self.spent();
+        (self.entered, self.waiting) = (Instant::now(), Waiting::default());
         match std::mem::replace(&mut self.step, step) {
             Step::Validate | Step::Driver(Phase::Setup) => {}
             Step::Tool(_) => self.tool += spent,
@@ -83,7 +91,7 @@ impl Progress {
     }
 
     fn is_overdue(&self, timeout: Duration) -> bool {
-        let spent = self.entered.elapsed();
+        let spent = self.spent();
         match self.step {
             Step::Validate | Step::Driver(Phase::Setup) => spent > PATIENCE.max(timeout),
             Step::Tool(_) => spent > timeout,
@@ -161,6 +169,7 @@ impl Child {
         let mut progress = Progress {
             step: Step::Driver(Phase::Setup),
             entered: Instant::now(),
+            waiting: Waiting::default(),
             driver: Duration::ZERO,
             tool: Duration::ZERO,
             compile: Duration::ZERO,
@@ -190,6 +199,7 @@ impl Child {
                 Ok(None) if progress.is_overdue(timeout) => End::TimedOut,
                 Ok(None) if self.weight(progress.step) > watch.memory_limit => End::OutOfMemory,
                 Ok(None) => {
+                    self.at_work(progress.step).into_iter().for_each(|process| progress.waiting.look_at(process));
                     self.process.log.trim();
                     continue;
                 }
@@ -234,12 +244,16 @@ impl Child {
         Ok(outcome)
     }
 
+    fn at_work(&self, step: Step) -> Vec<Pid> {
+        match step {
+            Step::Tool(id) => family(Pid::from_raw(id)),
+            _ => vec![self.process.id()],
+        }
+    }
+
     /// The memory held by whoever is at work.
     fn weight(&self, step: Step) -> u64 {
-        match step {
-            Step::Tool(id) => family(Pid::from_raw(id)).into_iter().map(resident).sum(),
-            _ => resident(self.process.id()),
-        }
+        self.at_work(step).into_iter().map(resident).sum()
     }
 
     fn cpu_at_death(&self, step: Step) -> Cpu {
