@@ -25,7 +25,7 @@ impl Transformation for ReplaceIrrelevantId {
         if !facts.is_dead(module, block) {
             notes.obey(module.takes_any_value(facts, site), Rule::BrokenClamp)?;
             notes.obey(module.is_defined(facts, new), Rule::UndefinedValue)?;
-            notes.obey(module.is_constant(new) || !may_steer_convergent_code(module, site.user), Rule::Divergence)?;
+            notes.obey(module.is_constant(new) || !steers_convergent_code(module, site.user), Rule::Divergence)?;
         }
         Ok(Substitution { site, id: new })
     }
@@ -35,21 +35,15 @@ impl Transformation for ReplaceIrrelevantId {
     }
 }
 
-/// Whether an operand of `user` may decide which invocations reach a convergent instruction together.
-fn may_steer_convergent_code(module: &Module, user: Inst) -> bool {
-    match (module.op(user), module.block_of(user)) {
-        (Op::BranchConditional, Some(header)) => {
-            let (func, merge) = (module.owner(header), module.merge_block(header));
-            let is_inside = |&block: &Block| {
-                merge.is_none_or(|merge| {
-                    block != header && module.dominates(header, block) && !module.dominates(merge, block)
-                })
-            };
-            let mut code = module.blocks(func).filter(is_inside).flat_map(|block| module.body(block));
-            module.is_convergent_function(func) && code.any(|inst| module.is_convergent(inst))
-        }
-        // Swapping a branch's targets negates its condition, and outlining can then take the two apart.
-        (Op::LogicalNot, _) => module.functions().any(|func| module.census(func).convergent > 0),
-        _ => false,
-    }
+/// Whether `user` is a branch that decides which invocations reach a convergent instruction together.
+fn steers_convergent_code(module: &Module, user: Inst) -> bool {
+    let Some(header) = module.block_of(user).filter(|_| module.op(user) == Op::BranchConditional) else {
+        return false;
+    };
+    let (func, merge) = (module.owner(header), module.merge_block(header));
+    let is_inside = |&block: &Block| {
+        merge.is_none_or(|merge| block != header && module.dominates(header, block) && !module.dominates(merge, block))
+    };
+    let mut code = module.blocks(func).filter(is_inside).flat_map(|block| module.body(block));
+    module.is_convergent_function(func) && code.any(|inst| module.is_convergent(inst))
 }
