@@ -33,13 +33,13 @@ macro_rules! once {
 repeated! {
     arithmetic::add_bit_instruction_synonyms, 5..=20, Adds, [apply_id_synonyms];
     arithmetic::add_equation_instructions, 5..=90, Adds, [apply_id_synonyms, add_equation_instructions];
-    arithmetic::add_relaxed_decorations, 20..=90, Adds, [];
-    arithmetic::expand_vector_reductions, 20..=90, Adds, [apply_id_synonyms];
-    arithmetic::invert_comparison_operators, 20..=50, Adds, [];
-    arithmetic::make_vector_operations_dynamic, 20..=90, Rearranges, [];
+    arithmetic::add_relaxed_decorations, 20..=90, Adds, [replace_irrelevant_ids];
+    arithmetic::expand_vector_reductions, 60..=100, Adds, [apply_id_synonyms];
+    arithmetic::invert_comparison_operators, 20..=50, Adds, [expand_vector_reductions];
+    arithmetic::make_vector_operations_dynamic, 20..=90, Rearranges, [add_image_sample_unused_components];
     arithmetic::replace_adds_subs_muls_with_carrying_extended, 20..=70, Rearranges, [];
-    arithmetic::replace_linear_algebra_instructions, 10..=90, Rearranges, [];
-    control_flow::add_dead_blocks, 20..=90, Rearranges, [add_function_calls, add_loads, add_stores, obfuscate_constants, replace_branches_from_dead_blocks_with_exits];
+    arithmetic::replace_linear_algebra_instructions, 10..=90, Rearranges, [wrap_vector_synonym, make_vector_operations_dynamic];
+    control_flow::add_dead_blocks, 20..=90, Rearranges, [add_function_calls, add_loads, add_stores, obfuscate_constants, replace_branches_from_dead_blocks_with_exits, add_relaxed_decorations];
     control_flow::add_dead_breaks, 5..=80, Rearranges, [obfuscate_constants];
     control_flow::add_dead_continues, 5..=80, Rearranges, [obfuscate_constants];
     control_flow::add_loop_preheaders, 20..=90, Rearranges, [duplicate_regions_with_selections, outline_functions, wrap_regions_in_selections];
@@ -56,18 +56,18 @@ repeated! {
     control_flow::split_blocks, 40..=95, Rearranges, [add_dead_breaks, add_dead_continues, add_dead_blocks];
     control_flow::swap_branch_conditional_operands, 10..=70, Rearranges, [];
     control_flow::wrap_regions_in_selections, 70..=90, Rearranges, [obfuscate_constants, replace_irrelevant_ids, flatten_conditional_branches];
-    data::add_composite_extract, 20..=50, Adds, [apply_id_synonyms];
-    data::add_composite_inserts, 20..=50, Adds, [add_vector_shuffle_instructions, apply_id_synonyms, make_vector_operations_dynamic];
-    data::add_image_sample_unused_components, 20..=90, Adds, [replace_irrelevant_ids];
+    data::add_composite_extract, 20..=50, Adds, [apply_id_synonyms, add_image_sample_unused_components, expand_vector_reductions];
+    data::add_composite_inserts, 20..=50, Adds, [add_vector_shuffle_instructions, apply_id_synonyms, make_vector_operations_dynamic, add_image_sample_unused_components];
+    data::add_image_sample_unused_components, 60..=100, Adds, [replace_irrelevant_ids];
     data::add_phi_synonyms, 5..=70, Rearranges, [apply_id_synonyms, replace_phi_ids_from_dead_predecessors];
     data::add_synonyms, 20..=50, Adds, [apply_id_synonyms, obfuscate_constants, replace_adds_subs_muls_with_carrying_extended, replace_irrelevant_ids];
-    data::add_vector_shuffle_instructions, 20..=70, Adds, [apply_id_synonyms];
+    data::add_vector_shuffle_instructions, 20..=70, Adds, [apply_id_synonyms, add_image_sample_unused_components, replace_linear_algebra_instructions, expand_vector_reductions];
     data::apply_id_synonyms, 10..=90, Adds, [];
-    data::construct_composites, 20..=50, Adds, [];
+    data::construct_composites, 20..=50, Adds, [apply_id_synonyms, add_image_sample_unused_components, expand_vector_reductions];
     data::copy_objects, 20..=50, Adds, [apply_id_synonyms, replace_copy_objects_with_stores_loads];
     data::obfuscate_constants, 10..=90, Adds, [];
     data::replace_irrelevant_ids, 35..=95, Adds, [];
-    data::wrap_vector_synonym, 10..=90, Adds, [apply_id_synonyms, replace_irrelevant_ids];
+    data::wrap_vector_synonym, 10..=90, Adds, [apply_id_synonyms, replace_irrelevant_ids, add_image_sample_unused_components, replace_linear_algebra_instructions];
     declarations::add_composite_types, 20..=70, Adds, [construct_composites];
     functions::add_function_calls, 1..=10, Rearranges, [inline_functions, replace_irrelevant_ids];
     functions::add_parameters, 5..=70, Rearranges, [add_synonyms, replace_irrelevant_ids];
@@ -93,7 +93,7 @@ repeated! {
 }
 
 once! {
-    data::obfuscate_guards, 70..=100, Adds;
+    data::obfuscate_guards, 85..=100, Adds;
     control_flow::adjust_branch_weights, 20..=90, Adds;
     functions::adjust_function_controls, 20..=70, Adds;
     control_flow::adjust_loop_controls, 20..=90, Adds;

@@ -12,8 +12,8 @@ use crate::passes::prelude::*;
 /// A constant that no uniform holds takes up to eight entries to hide, so only some are.
 const PERCENT_BY_OFFSET: u32 = 35;
 /// How many uniforms are drawn to find one that a block may read.
-const DRAWS: usize = 4;
-const MAX_GUARDS: usize = 64;
+const DRAWS: usize = 8;
+const MAX_GUARDS: usize = 256;
 
 pub(crate) fn obfuscate_constants(g: &mut Generator) {
     let has_uniforms = !g.facts().uniforms.all().is_empty();
@@ -40,7 +40,9 @@ pub(crate) fn obfuscate_guards(g: &mut Generator) {
     let constants =
         [Op::ConstantTrue, Op::ConstantFalse].into_iter().flat_map(|op| module.declarations(op, bool_type, &[]));
     let guards = constants.flat_map(|constant| module.uses(constant)).filter(|site| {
-        matches!(module.op(site.user), Op::BranchConditional | Op::LogicalNot)
+        // A guard may have been negated, or replaced by a synonym that is built from the constant.
+        (matches!(module.op(site.user), Op::BranchConditional | Op::LogicalNot)
+            || g.facts().synonyms.mentions(module.result(site.user)))
             && module.function_of(site.user).is_some_and(|func| !module.entry_points_reaching(func).is_empty())
     });
     for site in guards.filter(|_| g.fires()).take(MAX_GUARDS).collect::<Vec<_>>() {

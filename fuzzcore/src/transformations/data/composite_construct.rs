@@ -6,6 +6,8 @@ use crate::transformations::prelude::*;
 
 /// An instruction's length is a 16-bit count of words.
 const MAX_CONSTITUENTS: usize = 65_532;
+/// No valid vector is longer, but a log can declare one of any length.
+const MAX_LANES: u32 = 16;
 
 impl Transformation for CompositeConstruct {
     type Plan = Insertion;
@@ -17,13 +19,14 @@ impl Transformation for CompositeConstruct {
         let count = module.component_count(ty).or_skip("the type is not a composite of a known size")?;
         require(self.component.len() <= MAX_CONSTITUENTS, "the list is too long for one instruction")?;
         let is_vector = matches!(module.shape(ty), Type::Vector { .. });
-        let (mut filled, mut is_exact) = (0_u32, true);
+        let (mut filled, mut is_exact) = (0, true);
         for &component in &self.component {
             let (_, given) = module.need_available(component, point)?;
             let (given, span) = if is_vector { module.lanes(given) } else { (given, 1) };
+            require(span <= MAX_LANES, "a component has too many lanes")?;
             let wanted = module.component_type(ty, filled).filter(|&wanted| module.structurally_equal(wanted, given));
             is_exact &= given == wanted.or_skip("the components do not match the type")?;
-            filled = filled.saturating_add(span);
+            filled += span;
         }
         require(filled == count, "the components do not match the type")?;
 

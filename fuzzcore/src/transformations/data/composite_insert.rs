@@ -5,7 +5,7 @@ use super::{Insertion, obey_composite_type, with_indices};
 use crate::log::CompositeInsert;
 use crate::transformations::prelude::*;
 
-/// An array may have billions of elements, and each would get a fact.
+/// An array may have billions of elements, or nest as many, and each would get a fact.
 const MAX_SIBLINGS: u32 = 1 << 16;
 
 impl Transformation for CompositeInsert {
@@ -32,7 +32,8 @@ impl Transformation for CompositeInsert {
         let (inst, result) = plan.apply(editor);
         facts.mark_padded(result);
         let (object, composite, indices) = (editor.operand(inst, 0), editor.operand(inst, 1), &editor.words(inst)[2..]);
-        if facts.may_have_synonym(editor, composite) {
+        let is_bounded = editor.summary(editor.result_type(inst)).scalars < u16::MAX;
+        if is_bounded && facts.may_have_synonym(editor, composite) {
             for (depth, &index) in indices.iter().enumerate() {
                 let level = editor.walk_type(editor.result_type(inst), &indices[..depth]);
                 let count = level.and_then(|ty| editor.component_count(ty)).unwrap_or(0);
