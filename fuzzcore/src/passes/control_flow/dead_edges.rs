@@ -1,8 +1,11 @@
 //! Passes that add edges that are never taken, and that change what dead blocks lead to.
 
+use std::collections::VecDeque;
+
 use smallvec::SmallVec;
 
 use super::{add_dead_block, filler, propagate_up, split_before};
+use crate::fuzz::Kinds;
 use crate::log::{
     AddDeadBreak, AddDeadContinue, ReplaceBranchFromDeadBlockWithExit, ReplaceOpphiIdFromDeadPredecessor,
 };
@@ -11,6 +14,8 @@ use crate::transformations::control_flow::{may_have_equal_targets, may_kill};
 
 /// How often an edge may repeat the one that a block has, rather than skip a block that is split off for it.
 const PERCENT_EQUAL_TARGETS: u32 = 25;
+/// spirv-fuzz gets through this many blocks in a few milliseconds.
+const MAX_REVISITS: usize = 10_000;
 
 pub(crate) fn add_dead_breaks(g: &mut Generator) {
     let target = |from| {
@@ -52,6 +57,9 @@ fn edges(g: &Generator, target: impl Fn(Block) -> Option<Block>) -> Vec<(Block, 
 
 /// Declares what a dead edge needs, and gives the value of its condition and those for the phis of its target.
 fn prepare_edge(g: &mut Generator, from: Block, to: Block) -> Option<(bool, Vec<u32>)> {
+    if would_stall_spirv_fuzz(g, from) {
+        return None;
+    }
     let condition = g.random().coin();
     g.bool_constant(condition, Relevance::Relevant)?;
     let module = g.module();
@@ -85,6 +93,9 @@ pub(crate) fn replace_branches_from_dead_blocks_with_exits(g: &mut Generator) {
 }
 
 fn exit_from(g: &mut Generator, block: Block) -> Option<()> {
+    if would_stall_spirv_fuzz(g, block) {
+        return None;
+    }
     let module = g.module();
     let return_type = module.return_type(module.owner(block));
     let returning = if module.shape(return_type) == Type::Void { Op::Return } else { Op::ReturnValue };
@@ -92,6 +103,26 @@ fn exit_from(g: &mut Generator, block: Block) -> Option<()> {
     let (block_id, terminator) = (module.label(block).0, module.terminator(block));
     let value = if op == Op::ReturnValue { filler(g, return_type, terminator)? } else { Id::NONE };
     g.apply(ReplaceBranchFromDeadBlockWithExit { block_id, opcode: op as u32, return_value_id: value.0 })
+}
+
+/// Whether the log is meant for spirv-fuzz, and that would take too long over a new terminator for `block`. Its test
+/// queues a block again for each edge that gets there before its first turn, which doubles with each if-else.
+fn would_stall_spirv_fuzz(g: &Generator, block: Block) -> bool {
+    if g.options().kinds != Kinds::Classic {
+        return false;
+    }
+    let (module, func) = (g.module(), g.module().owner(block));
+    let mut has_had_turn = vec![false; module.blocks_ever(func)];
+    let mut queue = VecDeque::from([module.block_number(module.entry_block(func))]);
+    for _ in 0..has_had_turn.len() + MAX_REVISITS {
+        let Some(next) = queue.pop_front() else {
+            return false;
+        };
+        has_had_turn[next] = true;
+        let targets = module.flow_graph(func).edges(next).iter().map(|&target| target as usize);
+        queue.extend(targets.filter(|&target| !has_had_turn[target]));
+    }
+    true
 }
 
 pub(crate) fn replace_phi_ids_from_dead_predecessors(g: &mut Generator) {
