@@ -4,6 +4,7 @@ mod devices;
 mod exec;
 mod exit;
 mod flags;
+mod fuzz;
 mod progress;
 mod report;
 mod reproduce;
@@ -11,6 +12,8 @@ mod run;
 mod terminal;
 
 use std::env;
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{ColorChoice, Parser, Subcommand};
@@ -36,15 +39,34 @@ enum Command {
     Exec(exec::Exec),
     Reproduce(reproduce::Reproduce),
     Report(report::Report),
+    Fuzz(fuzz::Fuzz),
 }
 
 fn main() -> ExitCode {
     if env::args_os().nth(1).is_some_and(|word| word == CHILD_SUBCOMMAND) {
         return isomer_drivers::serve();
     }
-    let Arguments { command, color } = Arguments::parse();
+    let Arguments { command, color } = match parse_arguments() {
+        Ok(arguments) => arguments,
+        Err(exit) => return exit.into(),
+    };
     terminal::use_color(color);
     command.execute().unwrap_or_else(Diagnostic::report).into()
+}
+
+/// Through a link named `spirv-fuzz` the binary is `isomer fuzz`, whose usage errors have that tool's exit code.
+fn parse_arguments() -> Result<Arguments, Exit> {
+    let mut words: Vec<OsString> = env::args_os().collect();
+    if words.first().is_some_and(|program| Path::new(program).file_stem().is_some_and(|name| name == "spirv-fuzz")) {
+        words.insert(1, "fuzz".into());
+    }
+    Arguments::try_parse_from(&words).map_err(|error| {
+        if error.use_stderr() && words.get(1).is_some_and(|word| word == "fuzz") {
+            _ = error.print();
+            return fuzz::FAILURE;
+        }
+        error.exit()
+    })
 }
 
 impl Command {
@@ -55,6 +77,7 @@ impl Command {
             Self::Exec(command) => command.execute(),
             Self::Reproduce(command) => command.execute(),
             Self::Report(command) => command.execute(),
+            Self::Fuzz(command) => command.execute(),
         }
     }
 }

@@ -26,6 +26,7 @@
 mod analysis;
 mod donors;
 mod facts;
+mod force_red;
 mod fuzz;
 mod generator;
 mod ir;
@@ -39,6 +40,7 @@ mod transformations;
 
 pub use donors::Donors;
 pub use facts::{RefusedFact, UniformFact};
+pub use force_red::{CannotForceRed, force_render_red};
 pub use fuzz::{FuzzOptions, Kinds, Profile, Seed, fuzz, fuzz_checked};
 pub use ir::{DecodeError, Id, Module};
 pub use log::{Entry, Log, LogError};

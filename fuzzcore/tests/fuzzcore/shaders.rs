@@ -45,10 +45,10 @@ pub static SHADERS: LazyLock<Vec<Shader>> = LazyLock::new(|| {
         let path = cached(&compiled, "", || fs::read(&compiled).unwrap());
         shaders.push(Shader::new(source, "1.0", path, "vulkan1.0"));
         // The rarer forms take turns.
-        shaders.extend([1, 2, 3 + index % 3].map(|form| Shader::compile(source, &FORMS[form])));
+        shaders.extend([1, 2, 3 + index % 3].iter().filter_map(|&form| Shader::compile(source, &FORMS[form])));
     }
     for source in sources("tests/shaders", &["comp", "frag", "vert"]) {
-        shaders.extend(FORMS.iter().map(|form| Shader::compile(&source, form)));
+        shaders.extend(FORMS.iter().filter_map(|form| Shader::compile(&source, form)));
     }
     for source in sources("tests/shaders", &["spvasm"]) {
         let arguments = ["--target-env", "vulkan1.2", "-o", "-", "-"];
@@ -93,7 +93,8 @@ impl Shader {
         Shader { name, path, original, facts: json!({"fact": accepted}).to_string(), environment, is_from_corpus }
     }
 
-    fn compile(source: &Path, form: &Form) -> Shader {
+    /// glslang 12 writes invalid debug information for some shaders, which then go without that form.
+    fn compile(source: &Path, form: &Form) -> Option<Shader> {
         let path = cached(source, form.name, || {
             let out = tempfile::NamedTempFile::new().unwrap();
             let mut glslang = Command::new("glslangValidator");
@@ -108,7 +109,9 @@ impl Shader {
                 bytes
             }
         });
-        Shader::new(source, form.name, path, form.environment)
+        let is_usable =
+            !form.glslang.contains(&"-gV") || tools::validate(&fs::read(&path).unwrap(), form.environment).is_ok();
+        is_usable.then(|| Shader::new(source, form.name, path, form.environment))
     }
 }
 
@@ -134,6 +137,7 @@ fn cached(source: &Path, form: &str, make: impl FnOnce() -> Vec<u8>) -> PathBuf 
 
 #[test]
 fn originals_are_valid_and_are_written_back_word_for_word() {
+    assert!(SHADERS.iter().any(|shader| shader.name.contains("debug")));
     for shader in SHADERS.iter() {
         let bytes = fs::read(&shader.path).unwrap();
         assert_eq!(tools::validate(&bytes, shader.environment), Ok(()), "{}", shader.name);

@@ -32,7 +32,12 @@ pub fn validate(words: &[u32]) -> Result<Validity, ToolError> {
     // These are allowed by device features, which are for a target to check.
     let relaxed = ["--scalar-block-layout", "--workgroup-scalar-block-layout", "--allow-localsizeid"];
     let arguments = [&["--target-env", environment], &relaxed[..]].concat();
-    Ok(match SPIRV_VAL.check(&arguments, &to_bytes(words))? {
+    validate_with(&arguments, words)
+}
+
+/// Runs `spirv-val` with these arguments alone.
+pub fn validate_with(arguments: &[&str], words: &[u32]) -> Result<Validity, ToolError> {
+    Ok(match SPIRV_VAL.check(arguments, &to_bytes(words))? {
         Ok(()) => Validity::Valid,
         Err(message) => Validity::Invalid(message),
     })
