@@ -26,6 +26,7 @@ demo:
 test:
 	@.ci/install-packages $(TEST_PACKAGES)
 	cargo fmt --all --check
+	cargo check --workspace --all-targets --locked
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo test --workspace --locked --no-fail-fast
 

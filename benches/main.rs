@@ -1,10 +1,12 @@
 //! `make bench`: figures for docs/performance.md, as Markdown. Name sections to run only those.
 
 mod campaigns;
+mod generation;
 
 use std::env;
 
-const SECTIONS: &[(&str, fn())] = &[("campaigns", campaigns::measure)];
+/// Generation comes first, since it reads the peak memory of all children so far.
+const SECTIONS: &[(&str, fn())] = &[("generation", generation::measure), ("campaigns", campaigns::measure)];
 
 fn main() {
     let wanted: Vec<_> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();

@@ -3,6 +3,7 @@
 mod bundles;
 mod exec;
 mod faults;
+mod fuzz;
 mod inputs;
 mod runs;
 mod sandbox;

@@ -9,6 +9,8 @@ mod decorations;
 mod definedness;
 mod dominators;
 mod globals;
+#[cfg(test)]
+mod kept;
 mod numbers;
 mod pointers;
 mod preamble;

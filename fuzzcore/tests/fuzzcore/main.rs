@@ -3,6 +3,7 @@
 //! `SEEDS=N` multiplies the seeds of every property by N, and `FIRST_SEED=S` starts them at S. `SPIRV_VAL` names a
 //! second validator, and `SPIRV_FUZZ` a spirv-fuzz to compare with.
 
+mod damage;
 mod folding;
 mod golden;
 mod peer;

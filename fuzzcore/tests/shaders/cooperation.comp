@@ -7,7 +7,7 @@
 #extension GL_EXT_control_flow_attributes : require
 layout(local_size_x = 16) in;
 layout(binding = 0) uniform Settings { uint zero; uint one; uint two; int rounds; };
-layout(binding = 1) coherent buffer Counters { uint total; volatile uint flag; uint lanes[]; };
+layout(binding = 1) buffer Counters { coherent uint total; volatile uint flag; uint lanes[]; };
 layout(binding = 2, r32ui) uniform uimage2D tally;
 layout(push_constant) uniform Push { uvec2 origin; };
 shared uint tile[16];

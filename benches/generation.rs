@@ -1,0 +1,219 @@
+//! How fast `isomer fuzz` generates and replays, beside the spirv-fuzz that `SPIRV_FUZZ` may name.
+
+use std::ffi::OsStr;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use isomer_campaigns::corpus;
+use isomer_fuzzcore::{Log, Module, Original, Strictness, log::FactSequence, replay};
+use isomer_job::{Job, LoadOptions};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+use serde_json::json;
+
+const ISOMER: &str = env!("CARGO_BIN_EXE_isomer");
+const OUR_SEEDS: usize = 1000;
+const PEER_SEEDS: usize = 5;
+/// spirv-fuzz stalls on some seeds. Those runs are left out, like its crashes, which flatters it.
+const PEER_SECONDS: &str = "10";
+
+/// One variant, and the original that it was made from.
+struct Sample {
+    original: PathBuf,
+    variant: PathBuf,
+    log: Log,
+}
+
+/// Variants, and the CPU seconds that they took.
+#[derive(Default)]
+struct Batch {
+    samples: Vec<Sample>,
+    seconds: f64,
+}
+
+pub fn measure() {
+    let folder = tempfile::tempdir().unwrap();
+    let originals: Vec<PathBuf> = corpus::jobs().iter().map(|job| write_original(job, folder.path())).collect();
+    let donors = folder.path().join("donors.txt");
+    fs::write(&donors, originals.iter().map(|path| format!("{}\n", path.display())).collect::<String>()).unwrap();
+    let donors = format!("--donors={}", donors.display());
+
+    let ours = generate(&originals, &donors);
+    let megabytes = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss() >> 10;
+    let peer = env::var_os("SPIRV_FUZZ").map(|program| (generate_with_peer(&program, &originals, &donors), program));
+    println!(
+        "| Generator | Variants | Entries per CPU second | Median entries | Median bytes | With donated code | Grown by under a tenth |"
+    );
+    println!("|---|{}", "--:|".repeat(6));
+    println!("| `isomer fuzz --count` | {} |", ours.row());
+    if let Some((theirs, _)) = &peer {
+        println!("| spirv-fuzz | {} |", theirs.row());
+        println!("\nRatio: {:.0}.", ours.rate() / theirs.rate());
+    }
+    println!("\nPeak memory of `isomer fuzz --count`: {megabytes} MB.");
+
+    println!("\n| Replaying our logs | Entries per CPU second |\n|---|--:|");
+    println!("| `isomer_fuzzcore::replay` | {:.0} |", replay_in_process(&ours));
+    println!(
+        "| `isomer fuzz --replay`, a process for each | {:.0} |",
+        replay_with(&[ISOMER.as_ref(), "fuzz".as_ref()], &ours)
+    );
+    if let Some((_, program)) = &peer {
+        println!("| `spirv-fuzz --replay`, a process for each | {:.0} |", replay_with(&[program], &ours));
+    }
+
+    println!("\n| Original | Bytes | Entries per CPU second |\n|---|--:|--:|");
+    for (functions, stages) in [(2, 4), (20, 4), (2, 40)] {
+        let job = synthetic_job(folder.path(), functions, stages);
+        let original = write_original(&job, folder.path());
+        let bytes = fs::metadata(&original).unwrap().len();
+        println!(
+            "| {functions} functions of {stages} loops | {bytes} | {:.0} |",
+            generate(&[original], &donors).rate()
+        );
+    }
+}
+
+/// Writes a job's shader, with the values of its uniforms as a facts file.
+fn write_original(job: &Job, folder: &Path) -> PathBuf {
+    let (shader, path) = (job.subjects().next().unwrap(), folder.join(format!("{}.spv", job.name)));
+    fs::write(&path, Module::from_words(&job[shader].words).unwrap().to_bytes()).unwrap();
+    let facts = job.uniform_scalars(shader).into_iter().map(|scalar| {
+        let element =
+            json!({"descriptorSet": scalar.descriptor_set, "binding": scalar.binding, "index": scalar.indices});
+        json!({"constantUniformFact": {"uniformBufferElementDescriptor": element, "constantWord": scalar.words}})
+    });
+    fs::write(path.with_extension("facts"), json!({"fact": facts.collect::<Vec<_>>()}).to_string()).unwrap();
+    path
+}
+
+fn synthetic_job(folder: &Path, functions: usize, stages: usize) -> Job {
+    let mut source = String::from(
+        "#version 450\nlayout(binding = 0) uniform U { uint n; };\nlayout(binding = 1) buffer B { uvec2 b[]; };\n",
+    );
+    for function in 0..functions {
+        writeln!(source, "uvec2 f{function}(uvec2 v) {{").unwrap();
+        for stage in 1..=stages {
+            writeln!(
+                source,
+                "for (uint i = 0u; i < n; i++) if (v.x > {stage}u) v = v.yx * i; else v.y ^= b[i].x + v.x;"
+            )
+            .unwrap();
+        }
+        source += "return v; }\n";
+    }
+    let calls: String = (0..functions).map(|function| format!("b[0] = f{function}(b[1]);")).collect();
+    let path = folder.join(format!("synthetic_{functions}_{stages}.comp"));
+    fs::write(&path, format!("{source}void main() {{ {calls} }}\n")).unwrap();
+    isomer_job::load(&path, &LoadOptions::default()).unwrap()
+}
+
+fn generate(originals: &[PathBuf], donors: &str) -> Batch {
+    let mut batch = Batch::default();
+    for (index, original) in originals.iter().enumerate() {
+        let (out, first) = (original.with_extension("variants"), index * OUR_SEEDS);
+        let mut command = Command::new(ISOMER);
+        command.args(["fuzz", donors, &format!("--seed={first}"), &format!("--count={OUR_SEEDS}"), "-o"]);
+        batch.seconds += cpu_seconds(command.args([&out, original])).expect("isomer fuzz succeeds");
+        batch
+            .samples
+            .extend((first..first + OUR_SEEDS).map(|seed| Sample::read(original, out.join(format!("{seed}.spv")))));
+    }
+    batch
+}
+
+fn generate_with_peer(program: &OsStr, originals: &[PathBuf], donors: &str) -> Batch {
+    let mut batch = Batch::default();
+    for (seed, original) in originals.iter().cycle().take(originals.len() * PEER_SEEDS).enumerate() {
+        let out = original.with_extension(format!("{seed}.spv"));
+        let mut command = Command::new("timeout");
+        command.arg(PEER_SECONDS).arg(program).args([donors, &format!("--seed={seed}"), "-o"]);
+        if let Some(seconds) = cpu_seconds(command.args([&out, original])) {
+            batch.seconds += seconds;
+            batch.samples.push(Sample::read(original, out));
+        }
+    }
+    batch
+}
+
+fn replay_in_process(batch: &Batch) -> f64 {
+    let now = || seconds_of(UsageWho::RUSAGE_SELF);
+    let (mut entries, mut seconds) = (0, 0.0);
+    for samples in batch.samples.chunks(OUR_SEEDS) {
+        let path = &samples[0].original;
+        let mut original = Original::new(Module::from_bytes(&fs::read(path).unwrap()).unwrap());
+        let facts = FactSequence::from_json(&fs::read_to_string(path.with_extension("facts")).unwrap()).unwrap();
+        facts.fact.iter().for_each(|fact| _ = original.add_fact(fact));
+        let start = now();
+        entries += samples
+            .iter()
+            .map(|sample| replay(&original, &sample.log, Strictness::Faithful).variant.log.len())
+            .sum::<usize>();
+        seconds += now() - start;
+    }
+    entries as f64 / seconds
+}
+
+fn replay_with(program: &[&OsStr], batch: &Batch) -> f64 {
+    let (mut entries, mut seconds) = (0, 0.0);
+    for sample in batch.samples.iter().step_by(OUR_SEEDS / PEER_SEEDS) {
+        let mut command = Command::new("timeout");
+        command
+            .arg(PEER_SECONDS)
+            .args(program)
+            .arg(format!("--replay={}", sample.variant.with_extension("transformations").display()));
+        if let Some(spent) =
+            cpu_seconds(command.arg("-o").args([&sample.original.with_extension("replayed.spv"), &sample.original]))
+        {
+            (entries, seconds) = (entries + sample.log.len(), seconds + spent);
+        }
+    }
+    entries as f64 / seconds
+}
+
+/// `None` if the command fails.
+fn cpu_seconds(command: &mut Command) -> Option<f64> {
+    let start = seconds_of(UsageWho::RUSAGE_CHILDREN);
+    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
+    status.success().then(|| seconds_of(UsageWho::RUSAGE_CHILDREN) - start)
+}
+
+fn seconds_of(who: UsageWho) -> f64 {
+    let usage = getrusage(who).unwrap();
+    (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
+}
+
+impl Sample {
+    fn read(original: &Path, variant: PathBuf) -> Sample {
+        let log = Log::from_binary(&fs::read(variant.with_extension("transformations")).unwrap()).unwrap();
+        Sample { original: original.into(), variant, log }
+    }
+}
+
+impl Batch {
+    fn rate(&self) -> f64 {
+        self.samples.iter().map(|sample| sample.log.len()).sum::<usize>() as f64 / self.seconds
+    }
+
+    fn row(&self) -> String {
+        let bytes = |path: &Path| fs::metadata(path).unwrap().len() as usize;
+        let median = |measure: &dyn Fn(&Sample) -> usize| {
+            let mut values: Vec<usize> = self.samples.iter().map(measure).collect();
+            *values.select_nth_unstable(self.samples.len() / 2).1
+        };
+        let percent = |holds: &dyn Fn(&&Sample) -> bool| {
+            100.0 * self.samples.iter().filter(holds).count() as f64 / self.samples.len() as f64
+        };
+        format!(
+            "{} | {:.0} | {} | {} | {:.0}% | {:.0}%",
+            self.samples.len(),
+            self.rate(),
+            median(&|sample| sample.log.len()),
+            median(&|sample| bytes(&sample.variant)),
+            percent(&|sample| sample.log.entries().iter().any(|entry| entry.name() == "add_function")),
+            percent(&|sample| bytes(&sample.variant) * 10 < bytes(&sample.original) * 11),
+        )
+    }
+}
