@@ -69,6 +69,12 @@ fn a_hang_is_found_and_shrunk() {
 }
 
 #[test]
+fn a_hang_that_outlasts_the_budget_still_fails_the_run() {
+    let arguments = format!("jobs/hash.json --time 1s --timeout 1s {LAVAPIPE} {}", planted("hang", "OpIMul"));
+    assert_eq!(Sandbox::new().find_one(&arguments)["kind"], "hang");
+}
+
+#[test]
 fn a_tools_invalid_output_is_a_compile_error() {
     find(&Sandbox::new(), "truncate", "compile_error", "jobs/hash.json --variants 16");
 }

@@ -186,7 +186,7 @@ fn work(workshop: &Workshop) -> Result<(), StoreError> {
     let lessons = Lessons::new(store.known(run.number)?);
     thread::scope(|scope| {
         let (_working, ended) = mpsc::channel();
-        scope.spawn(move || stop.watch(rigs, ended));
+        scope.spawn(move || stop.watch(rigs, || workshop.has_findings(), ended));
         match run.setup.budget {
             Budget::Variants(variants) => by_count(workshop, variants, &done, &lessons),
             Budget::Time(_) => by_time(workshop, &done, &lessons),

@@ -46,11 +46,18 @@ impl<'a> Stop<'a> {
     }
 
     /// Cancels the rigs' runs when the time comes, unless `done` is closed first.
-    pub fn watch(&self, rigs: &[Rig], done: Receiver<()>) {
+    pub fn watch(&self, rigs: &[Rig], has_findings: impl Fn() -> bool, done: Receiver<()>) {
         while done.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-            let is_overdue = |time| self.elapsed().saturating_sub(time) >= grace(time);
-            if self.is_halted() || matches!(self.budget, Budget::Time(time) if is_overdue(time)) {
-                rigs.iter().for_each(Rig::cancel);
+            for rig in rigs {
+                let overtime = |time| match has_findings() {
+                    true => grace(time),
+                    false => grace(time).max(patience(rig.settings.timeout)),
+                };
+                if self.is_halted()
+                    || matches!(self.budget, Budget::Time(time) if self.elapsed() >= time + overtime(time))
+                {
+                    rig.cancel();
+                }
             }
         }
     }
@@ -68,4 +75,9 @@ impl<'a> Stop<'a> {
 /// How long the suspects in hand may take after a budget of `time` is spent.
 fn grace(time: Duration) -> Duration {
     (time / 10).clamp(Duration::from_secs(3), Duration::from_secs(60))
+}
+
+/// Until a run has a finding its verdict hangs on those suspects, so they get long enough to confirm and shrink a hang.
+fn patience(timeout: Duration) -> Duration {
+    (timeout * 5).max(Duration::from_secs(30))
 }

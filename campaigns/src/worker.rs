@@ -50,6 +50,10 @@ impl Workshop<'_> {
         !self.trials(job).is_empty()
     }
 
+    pub fn has_findings(&self) -> bool {
+        !self.announced.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
     /// Runs the seeds of the pupil's unit at these offsets.
     pub fn run_unit(&self, pupil: &Pupil, offsets: Range<u32>) {
         let unit = pupil.unit;

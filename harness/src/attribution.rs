@@ -34,6 +34,17 @@ impl Trial<'_> {
         Ok((culprit, reasons.join(" ")))
     }
 
+    /// The attribution when there is no second opinion: the failure is flaky, or the run has ended.
+    pub(crate) fn presume(&self, suspect: &Suspect) -> (Culprit, String) {
+        let others =
+            [("the tool", self.rig.settings.through.is_some()), ("naga", self.rig.target().reads_through_naga())];
+        let open = others.into_iter().filter(|&(_, took_part)| took_part && suspect.failure.culprit == Culprit::Driver);
+        let doubts: Vec<_> = open
+            .map(|(other, _)| format!("It was not tried without {other}, which may be at fault instead."))
+            .collect();
+        (suspect.failure.culprit, doubts.join(" "))
+    }
+
     fn tool_or_driver(&self, suspect: &Suspect, given: &[Replacement]) -> Result<Attribution, PoolError> {
         let direct = self.rig.run(&self.without_tool(&[suspect.case.replacement()]))?;
         let alone = self.judge(&suspect.case, direct).suspect();

@@ -115,6 +115,8 @@ impl Triage<'_> {
                 return Ok(());
             }
             match trial.shrink(&steady) {
+                // Without its trigger, a sampled duplicate would pass for a new finding.
+                Some(Shrunk { halt: Some(halt), .. }) if duplicate.is_some() => return Err(halt),
                 Some(shrunk) if trial.fails_steadily(&shrunk.best)? => {
                     return self.found(steady.failure.kind, suspect, shrunk);
                 }
@@ -169,16 +171,10 @@ impl Triage<'_> {
             return shrunk.halt.map_or(Ok(()), Err);
         };
         let mut halt = shrunk.halt.take();
-        let opinions = match (kind, &halt) {
-            (FindingKind::Flaky, _) | (_, Some(_)) => Ok(None),
-            _ => trial.attribute(best).and_then(|a| Ok(Some((a, self.elsewhere(best)?)))),
-        };
-        let opinions = opinions.unwrap_or_else(|error| {
-            halt = Some(error);
-            None
-        });
-        let ((culprit, attribution), elsewhere) =
-            opinions.unwrap_or(((best.failure.culprit, String::new()), Vec::new()));
+        let opinions = (kind != FindingKind::Flaky && halt.is_none())
+            .then(|| Ok((trial.attribute(best)?, self.elsewhere(best)?)))
+            .and_then(|opinions| opinions.map_err(|error| halt = Some(error)).ok());
+        let ((culprit, attribution), elsewhere) = opinions.unwrap_or_else(|| (trial.presume(best), Vec::new()));
 
         let twin = shrunk.minimal.then(|| self.twin(&best.case)).flatten();
         let known = self.sign(kind, culprit, &shrunk, twin.as_deref());

@@ -26,10 +26,11 @@ pub fn discover(path: &Path) -> Vec<Result<PathBuf, LoadError>> {
     jobs.collect()
 }
 
-/// Hidden files, and the folders of findings, whose shaders are not the user's.
+/// Hidden files, and the folders of findings and results, whose shaders are not the user's.
 fn is_passed_over(entry: &DirEntry) -> bool {
     entry.file_name().as_encoded_bytes().starts_with(b".")
-        || (entry.file_type().is_dir() && entry.path().join("finding.json").exists())
+        || (entry.file_type().is_dir()
+            && ["finding.json", "isomer.sqlite"].iter().any(|mark| entry.path().join(mark).exists()))
 }
 
 /// Whether this is the one file that stands for its job.
