@@ -44,6 +44,11 @@ impl Module {
         self.call_graph().callers.reverse_post_order(callee.index()).contains(&(caller.index() as u32))
     }
 
+    /// Every function, each after all those that it calls.
+    pub(crate) fn callees_first(&self) -> impl Iterator<Item = Func> {
+        self.call_graph().order.iter().map(|&index| Func::at(index as usize))
+    }
+
     /// The `OpEntryPoint` instructions whose functions lead to `func`.
     pub(crate) fn entry_points_reaching(&self, func: Func) -> &[Inst] {
         &self.call_graph().summaries[func.index()].entry_points

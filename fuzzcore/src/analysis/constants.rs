@@ -8,7 +8,7 @@ use crate::ir::{Id, Module, Op, Operands, operands};
 const MAX_CONSTITUENTS: u32 = 65_532;
 
 /// Whether a constant's value may matter. An irrelevant one may later be replaced by anything.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Relevance {
     Relevant,
     Irrelevant,

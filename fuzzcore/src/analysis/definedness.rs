@@ -148,6 +148,7 @@ impl Proof<'_> {
         }
         self.once(id, |proof| match module.op(def) {
             Op::Phi => module.phi_pairs(def).all(|(value, _)| proof.value(value)),
+            Op::FunctionCall => module.callee(def).is_some_and(|callee| facts.is_vetted(module, callee)),
             Op::Load => proof.load(module.operand(def, 0), def),
             Op::ExtInst => {
                 module.is_total(facts, def) && module.id_operands(def).skip(1).all(|(_, id)| proof.value(id))

@@ -37,6 +37,10 @@ impl Preamble {
         }
     }
 
+    pub fn glsl_import(&self) -> Option<Id> {
+        self.sets.iter().find(|&&(_, set)| set == InstructionSet::Glsl).map(|&(import, _)| import)
+    }
+
     pub fn set(&self, import: Id) -> InstructionSet {
         self.sets.iter().find(|(id, _)| *id == import).map_or(InstructionSet::Unknown, |&(_, set)| set)
     }

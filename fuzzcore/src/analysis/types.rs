@@ -38,7 +38,7 @@ pub(crate) enum Type<'a> {
     NotAType,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Int {
     pub width: u32,
     pub signedness: Signedness,
@@ -53,7 +53,7 @@ impl Int {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Signedness {
     Unsigned = 0,
     Signed = 1,

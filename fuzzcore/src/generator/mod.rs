@@ -10,6 +10,7 @@ use std::cell::Cell;
 
 pub(crate) use pools::{Pools, Want};
 pub(crate) use random::Random;
+pub(crate) use work::MAX_LOOP_LIMIT;
 
 use crate::donors::Donors;
 use crate::facts::Facts;
@@ -41,6 +42,7 @@ pub(crate) struct Generator<'a> {
     intended_entries: usize,
     max_size: usize,
     spare_work: Cell<u64>,
+    spare_inlining: Cell<u64>,
     rate: u32,
     quota: usize,
     reach: Reach,
@@ -62,6 +64,7 @@ impl<'a> Generator<'a> {
             max_size: original.module().size()
                 + SPARE_WORDS.saturating_add(intended_entries.saturating_mul(WORDS_PER_ENTRY)),
             spare_work: Cell::new(work::BUDGET),
+            spare_inlining: Cell::new(work::INLINING_BUDGET),
             rate: 0,
             quota: 0,
             reach: Reach::Adds,
@@ -118,7 +121,12 @@ impl<'a> Generator<'a> {
     }
 
     pub fn fresh(&self) -> u32 {
-        self.next_id.replace(self.next_id.get() + 1)
+        self.fresh_run(1)
+    }
+
+    /// The first of `count` consecutive fresh ids.
+    pub fn fresh_run(&self, count: u32) -> u32 {
+        self.next_id.replace(self.next_id.get() + count)
     }
 
     /// True at the running pass's own rate.

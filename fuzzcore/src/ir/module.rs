@@ -131,6 +131,12 @@ impl Module {
         self.index.size
     }
 
+    /// What some blocks contribute to [`Module::size`], without their debug information.
+    pub(crate) fn size_of_blocks(&self, blocks: impl IntoIterator<Item = Block>) -> usize {
+        let code = blocks.into_iter().flat_map(|block| self.body(block)).filter(|&inst| !self.is_debug_info(inst));
+        code.map(|inst| self.words(inst).len() + 3).sum()
+    }
+
     pub(crate) fn as_fresh(&self, id: Id) -> Option<FreshId> {
         (id.is_some() && id.0 < Id::BOUND_LIMIT && self.def(id).is_none()).then_some(FreshId(id))
     }

@@ -4,6 +4,7 @@
 
 mod descriptors;
 mod files;
+mod operands;
 mod text;
 
 mod messages {

@@ -10,6 +10,8 @@ use crate::generator::{Generator, Random};
 const MAX_PASS_RUNS: usize = 600;
 /// These put the others' work to use, so few variants go without them.
 const FAVOURED: [&str; 4] = ["obfuscate_constants", "obfuscate_guards", "apply_id_synonyms", "replace_irrelevant_ids"];
+/// If it is enabled it runs first, while there is room, and so that every other pass can work on what it brings.
+const OPENING: &str = "donate_modules";
 
 /// How the next repeated pass is chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -74,7 +76,8 @@ impl Schedule {
             return self.finals.pop_front();
         }
         let (random, entries) = (generator.random(), generator.entries());
-        let pass = match self.strategy {
+        let opening = self.enabled.iter().copied().find(|&pass| self.runs == 0 && REPEATED[pass].name == OPENING);
+        let pass = opening.unwrap_or_else(|| match self.strategy {
             Strategy::Simple => self.any(random),
             Strategy::Random => {
                 if let Some(last) = self.last.filter(|_| entries > self.entries_before_last) {
@@ -84,7 +87,7 @@ impl Schedule {
                 recommended.unwrap_or_else(|| self.any(random))
             }
             Strategy::Looped => self.next_in_cycle(random, entries),
-        };
+        });
         (self.last, self.entries_before_last) = (Some(pass), entries);
         self.runs += 1;
         Some(&REPEATED[pass])

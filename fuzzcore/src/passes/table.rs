@@ -69,9 +69,9 @@ repeated! {
     data::replace_irrelevant_ids, 35..=95, Adds, [];
     data::wrap_vector_synonym, 10..=90, Adds, [apply_id_synonyms, replace_irrelevant_ids, add_image_sample_unused_components, replace_linear_algebra_instructions];
     declarations::add_composite_types, 20..=70, Adds, [construct_composites];
-    functions::add_function_calls, 1..=10, Rearranges, [inline_functions, replace_irrelevant_ids];
+    functions::add_function_calls, 5..=30, Rearranges, [inline_functions, replace_irrelevant_ids];
     functions::add_parameters, 5..=70, Rearranges, [add_synonyms, replace_irrelevant_ids];
-    functions::donate_modules, 5..=50, Adds, [add_function_calls, replace_irrelevant_ids, merge_function_returns, replace_branches_from_dead_blocks_with_exits];
+    functions::donate_modules, 15..=50, Adds, [add_function_calls, replace_irrelevant_ids, merge_function_returns, replace_branches_from_dead_blocks_with_exits];
     functions::inline_functions, 10..=90, Rearranges, [outline_functions];
     functions::merge_function_returns, 10..=80, Rearranges, [inline_functions];
     functions::outline_functions, 10..=90, Rearranges, [add_function_calls, inline_functions];

@@ -118,6 +118,10 @@ impl Module {
 }
 
 impl UInt32Pair {
+    pub(crate) fn values(pairs: &[UInt32Pair]) -> impl Iterator<Item = u32> {
+        pairs.iter().map(|pair| pair.second)
+    }
+
     /// Reads a list of pairs as a map. When a key repeats, the last pair wins.
     pub(crate) fn lookup(pairs: &[UInt32Pair], key: Id) -> Option<u32> {
         pairs.iter().rfind(|pair| pair.first == key.0).map(|pair| pair.second)

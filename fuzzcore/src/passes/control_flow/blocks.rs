@@ -13,7 +13,7 @@ pub(crate) fn split_blocks(g: &mut Generator) {
 }
 
 /// Splits a block at a random place after its phis and variables, and gives the second half.
-pub(super) fn split_anywhere(g: &mut Generator, block: Block) -> Option<Block> {
+pub(crate) fn split_anywhere(g: &mut Generator, block: Block) -> Option<Block> {
     let module = g.module();
     let end = module.rank(module.end_of(block));
     let point =
@@ -35,7 +35,7 @@ pub(crate) fn add_dead_blocks(g: &mut Generator) {
 }
 
 /// Puts a dead block after `block` or after some first part of it, and gives the dead block.
-pub(super) fn add_dead_block(g: &mut Generator, block: Block) -> Option<Block> {
+pub(crate) fn add_dead_block(g: &mut Generator, block: Block) -> Option<Block> {
     let module = g.module();
     // Most successors already have a role in a construct. Splitting gives one that has none.
     if module.branch_target(block).is_none_or(|successor| module.uses(module.label(successor)).nth(1).is_some()) {

@@ -20,7 +20,7 @@ use crate::log::UInt32Pair;
 use crate::passes::prelude::*;
 
 /// Pairs each key with a fresh id.
-fn fresh_map(g: &Generator, keys: impl IntoIterator<Item = Id>) -> Vec<UInt32Pair> {
+pub(super) fn fresh_map(g: &Generator, keys: impl IntoIterator<Item = Id>) -> Vec<UInt32Pair> {
     keys.into_iter().map(|key| UInt32Pair { first: key.0, second: g.fresh() }).collect()
 }
 

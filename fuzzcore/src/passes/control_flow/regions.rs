@@ -14,7 +14,7 @@ const MAX_REGIONS: usize = 4;
 /// The result, the opcode and, for many, a phi.
 const WORDS_PER_COPY: usize = 8;
 
-fn choose_exit(g: &Generator, entry: Block, accepts: impl Fn(Block) -> bool) -> Option<Block> {
+pub(crate) fn choose_exit(g: &Generator, entry: Block, accepts: impl Fn(Block) -> bool) -> Option<Block> {
     let exits: Blocks = g.module().region_exits(entry).take(NEAREST_EXITS).filter(|&exit| accepts(exit)).collect();
     g.random().pick(&exits)
 }

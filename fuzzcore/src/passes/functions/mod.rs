@@ -1,15 +1,15 @@
 //! Passes for the kinds in `transformations/functions`.
 
-super::pending! {
-    add_function_calls
-    add_parameters
-    donate_modules
-    inline_functions
-    merge_function_returns
-    outline_functions
-    permute_function_parameters
-    replace_parameter_with_global
-    replace_params_with_struct
-    adjust_function_controls
-    swap_functions
-}
+mod bodies;
+mod calls;
+mod donation;
+mod hints;
+mod parameters;
+mod returns;
+
+pub(super) use bodies::*;
+pub(super) use calls::add_function_calls;
+pub(super) use donation::donate_modules;
+pub(super) use hints::*;
+pub(super) use parameters::*;
+pub(super) use returns::merge_function_returns;

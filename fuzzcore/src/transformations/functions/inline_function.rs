@@ -1,7 +1,6 @@
 //! Replaces a call by a copy of the callee, with the arguments in place of its parameters. The callee stays.
 
-use super::renaming::{Renaming, values};
-use crate::log::InlineFunction;
+use crate::log::{InlineFunction, UInt32Pair};
 use crate::transformations::prelude::*;
 
 pub(crate) struct Plan {
@@ -10,7 +9,7 @@ pub(crate) struct Plan {
     successor: Block,
     /// The callee's blocks, renamed, without the first label.
     code: Vec<Instruction>,
-    renaming: Renaming,
+    renaming: IdMap,
 }
 
 impl Transformation for InlineFunction {
@@ -31,12 +30,8 @@ impl Transformation for InlineFunction {
             require(!matches!(op, Op::Kill | Op::Unreachable), "the callee has OpKill or OpUnreachable")?;
             require(!op.is_return() || module.post_dominates(exit, entry), "the callee returns early")?;
         }
-        let mut renaming = Renaming::new(&self.result_id_map);
-        if renaming.len() == self.result_id_map.len() {
-            module.all_fresh(values(&self.result_id_map))?;
-        } else {
-            module.all_fresh(values(&renaming.to_pairs()))?;
-        }
+        let mut renaming = IdMap::new(&self.result_id_map);
+        module.all_fresh(renaming.values())?;
         let renames_parameter = module.parameters(callee).any(|inst| renaming.get(module.result(inst)).is_some());
         require(!renames_parameter, "the map renames a parameter")?;
 
@@ -47,11 +42,19 @@ impl Transformation for InlineFunction {
         let comes_later = module.next_block(entry).is_none() || module.block_rank(block) < module.block_rank(successor);
         notes.obey(comes_later && module.has_one_outermost_exit(callee), Rule::MisplacedInlining)?;
         obey_variable_rules(module, facts, notes, block, callee)?;
+        let is_split = |(parameter, &argument): (Inst, &u32)| {
+            let parameter = module.result(parameter);
+            facts.is_recorded_irrelevant(Id(argument))
+                && !facts.is_irrelevant(module, parameter)
+                && module.uses(parameter).nth(1).is_some()
+        };
+        let mut bindings = module.parameters(callee).zip(module.words(call).iter().skip(1));
+        notes.obey(facts.is_dead(module, block) || !bindings.any(is_split), Rule::SplitIrrelevant)?;
 
         let label_of = |block| module.def(module.label(block)).filter(|_| block != entry);
         let originals = module.blocks(callee).flat_map(|block| label_of(block).into_iter().chain(module.body(block)));
         for result in originals.clone().map(|inst| module.result(inst)).filter(|id| id.is_some()) {
-            renaming.cover(module, notes, result)?;
+            renaming.get_or_overflow(result, module, notes)?;
         }
         let argument_for = |id| {
             let parameter = module.def_as(id, Op::FunctionParameter)?;
@@ -93,7 +96,7 @@ impl Transformation for InlineFunction {
     }
 
     fn fresh_ids(&self) -> FreshIds {
-        fresh_ids(values(&self.result_id_map))
+        fresh_ids(UInt32Pair::values(&self.result_id_map))
     }
 
     fn completed(&self, plan: &Plan) -> Self {

@@ -11,7 +11,6 @@ mod inline_function;
 mod merge_function_returns;
 mod outline_function;
 mod permute_function_parameters;
-mod renaming;
 mod replace_parameter_with_global;
 mod replace_params_with_struct;
 mod set_function_control;

@@ -3,13 +3,11 @@
 
 use super::calls::is_memory_object;
 use super::draft::{Draft, Guards, append_function};
-use super::renaming::{Renaming, values};
 use super::signature::MAX_PARAMETERS;
 use crate::analysis::Region;
 use crate::ir::spirv::FunctionControl;
 use crate::ir::{Decoration, MAX_OPERANDS};
-use crate::log::OutlineFunction;
-use crate::transformations::Rules;
+use crate::log::{OutlineFunction, UInt32Pair};
 use crate::transformations::prelude::*;
 
 /// SPIR-V's universal limit.
@@ -27,8 +25,8 @@ pub(crate) struct Plan {
     is_vetted: bool,
     first_label: Id,
     largest_id: Id,
-    parameters: Renaming,
-    results: Renaming,
+    parameters: IdMap,
+    results: IdMap,
 }
 
 /// The values that cross the boundary of a region, each in layout order.
@@ -80,15 +78,15 @@ impl Transformation for OutlineFunction {
         let (entry, exit) = (module.need_block(self.entry_block)?, module.need_block(self.exit_block)?);
         let (region, boundary) = module.outlinable_region(entry, exit)?;
         obey_boundary_rules(module, notes, &region, &boundary)?;
-        let mut parameters = Renaming::new(&self.input_id_to_fresh_id);
-        let mut results = Renaming::new(&self.output_id_to_fresh_id);
-        boundary.inputs.iter().try_for_each(|&id| parameters.cover(module, notes, id))?;
-        boundary.outputs.iter().try_for_each(|&id| results.cover(module, notes, id))?;
+        let mut parameters = IdMap::new(&self.input_id_to_fresh_id);
+        let mut results = IdMap::new(&self.output_id_to_fresh_id);
+        boundary.inputs.iter().try_for_each(|&id| parameters.get_or_overflow(id, module, notes).map(drop))?;
+        boundary.outputs.iter().try_for_each(|&id| results.get_or_overflow(id, module, notes).map(drop))?;
 
         let (declarations, def) = self.declare(module, &boundary)?;
         let replacement = self.call_and_extract(module, &boundary, def.ty);
         // The maps may hold keys that do not cross the boundary, and those are not renamed.
-        let renamed = |ids: &[Id], renaming: &Renaming, id| renaming.get(id).filter(|_| ids.contains(&id));
+        let renamed = |ids: &[Id], renaming: &IdMap, id| renaming.get(id).filter(|_| ids.contains(&id));
         let first_label = Id(self.new_function_region_entry_block);
         let rename = |id| {
             let label = (id == module.label(entry)).then_some(first_label);
@@ -151,7 +149,11 @@ impl Transformation for OutlineFunction {
             self.new_caller_result_id,
             self.new_callee_result_id,
         ];
-        fresh_ids(own.into_iter().chain(values(&self.input_id_to_fresh_id)).chain(values(&self.output_id_to_fresh_id)))
+        fresh_ids(
+            own.into_iter()
+                .chain(UInt32Pair::values(&self.input_id_to_fresh_id))
+                .chain(UInt32Pair::values(&self.output_id_to_fresh_id)),
+        )
     }
 
     fn completed(&self, plan: &Plan) -> Self {
@@ -268,10 +270,10 @@ fn is_livesafe_by_content(
     boundary: &Boundary,
     function: &[Instruction],
 ) -> bool {
-    let is_harmless = |&id: &Id| module.pointer(module.type_of(id)).is_none() || facts.has_irrelevant_pointee(id);
+    let is_harmless = |&id: &Id| facts.has_irrelevant_pointee(id) || module.is_defined(facts, id);
     facts.is_livesafe(module, module.owner(region.entry))
         && boundary.inputs.iter().all(is_harmless)
         && !region.blocks.iter().any(|&block| facts.is_dead(module, block))
         && !region.code(module).any(|inst| facts.synonyms.mentions(module.result(inst)))
-        && Draft::new(module, function).vet(facts, &mut Notes::new(None, Rules::NONE), Guards::Present).is_ok()
+        && Draft::new(module, function).vet(facts, &mut Notes::strict(), Guards::Present).is_ok()
 }

@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 
-use super::renaming::values;
 use super::signature::{Signature, need_parameter_owner};
 use crate::log::{ReplaceParamsWithStruct, UInt32Pair};
 use crate::transformations::prelude::*;
@@ -67,6 +66,6 @@ impl Transformation for ReplaceParamsWithStruct {
 
     fn fresh_ids(&self) -> FreshIds {
         let own = [self.fresh_function_type_id, self.fresh_parameter_id];
-        fresh_ids(own.into_iter().chain(values(&self.caller_id_to_fresh_composite_id)))
+        fresh_ids(own.into_iter().chain(UInt32Pair::values(&self.caller_id_to_fresh_composite_id)))
     }
 }
