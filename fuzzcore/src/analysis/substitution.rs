@@ -82,7 +82,7 @@ impl Module {
             }
             Op::FunctionCall => self.callee(user).is_some_and(|callee| {
                 let parameter = index.checked_sub(1).and_then(|position| self.parameters(callee).nth(position));
-                facts.is_livesafe(self, callee)
+                facts.is_vetted(self, callee)
                     || parameter.is_some_and(|parameter| facts.is_recorded_irrelevant(self.result(parameter)))
             }),
             // The edge of a dead break or continue. A select that has become a phi has no such parent.

@@ -41,9 +41,3 @@ pub(crate) enum Reach {
     /// It may move, copy or delete code, so it stays out of functions that hold an unknown instruction.
     Rearranges,
 }
-
-// PENDING: goes when every pass is in.
-macro_rules! pending {
-    ($($name:ident)*) => {$(pub(super) fn $name(_: &mut $crate::generator::Generator) {})*};
-}
-use pending;

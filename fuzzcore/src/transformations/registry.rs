@@ -57,17 +57,3 @@ fn apply(message: &impl Kind, state: &mut State, allowed: Rules) -> Result<Appli
     let Applied { breaches, completed } = state.apply(message, allowed)?;
     Ok(Applied { breaches, completed: completed.map(Into::into) })
 }
-
-// PENDING: goes when every kind is in.
-macro_rules! pending {
-    ($($kind:ident)*) => {$(
-        impl $crate::transformations::Transformation for $crate::log::$kind {
-            type Plan = ();
-            fn plan(&self, _: &$crate::Module, _: &$crate::facts::Facts, _: &mut $crate::transformations::Notes) -> Result<(), $crate::Skip> {
-                Err($crate::Skip::Unmet("this kind is not implemented"))
-            }
-            fn apply((): (), _: &mut $crate::ir::Editor, _: &mut $crate::facts::Facts) {}
-        }
-    )*};
-}
-pub(crate) use pending;
