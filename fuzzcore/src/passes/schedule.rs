@@ -96,7 +96,7 @@ impl Schedule {
     fn next_in_cycle(&mut self, random: &Random, entries: usize) -> usize {
         if self.queue.is_empty() {
             // A cycle that has run dry would leave the variant close to its original.
-            if entries <= self.entries_before_cycle + self.cycle.len() {
+            if self.cycle.is_empty() || entries <= self.entries_before_cycle + self.cycle.len() {
                 for _ in 0..random.within(3..=12) {
                     let pass = self.any(random);
                     let recommended = self.recommendations(pass, random);

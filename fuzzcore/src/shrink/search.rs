@@ -76,7 +76,7 @@ fn support(original: &Original, steps: &[Step], needed: &Positions) -> Positions
 }
 
 /// Tries the log without each entry, last first, and tells whether any could go.
-fn remove_single_entries(judge: &mut Judge) -> Result<bool, Stopped> {
+pub(super) fn remove_single_entries(judge: &mut Judge) -> Result<bool, Stopped> {
     let positions: Vec<usize> = judge.best().steps().map(|step| step.position).collect();
     let mut any_removed = false;
     for position in positions.into_iter().rev() {

@@ -9,8 +9,11 @@
 //! An entry is written as logs print it, and a field that is left out is zero. The environment defaults to
 //! `vulkan1.1`. The module is validated at the start and after each step. A step that breaks a soundness rule is shown
 //! and then undone. `INSTA_UPDATE=always` rewrites the snapshots.
+//!
+//! Functions after a line `; offered:` are not in the original, and `add_function instruction=%30` adds one of them.
 
 mod notation;
+mod offered;
 #[path = "../fuzzcore/tools.rs"]
 mod tools;
 
@@ -65,7 +68,12 @@ fn run(source: &str) -> String {
     let directives = |prefix: &'static str| source.lines().filter_map(move |line| line.strip_prefix(prefix));
     let environment = directives("; env: ").next().unwrap_or("vulkan1.1");
     let arguments = ["--target-env", environment, "--preserve-numeric-ids", "-o", "-", "-"];
-    let bytes = tools::pipe("spirv-as", &arguments, source.as_bytes()).unwrap_or_else(|error| panic!("{error}"));
+    let assemble =
+        |text: &str| tools::pipe("spirv-as", &arguments, text.as_bytes()).unwrap_or_else(|error| panic!("{error}"));
+    let (bytes, with_offers) = match source.split_once(offered::MARKER) {
+        Some((original, _)) => (assemble(original), assemble(source)),
+        None => (assemble(source), Vec::new()),
+    };
     tools::validate(&bytes, environment).unwrap_or_else(|error| panic!("the original is invalid: {error}"));
     let mut original = Original::new(Module::from_bytes(&bytes).unwrap());
     let mut transcript = String::new();
@@ -74,7 +82,7 @@ fn run(source: &str) -> String {
             writeln!(transcript, "{fact}: refused: {refusal}").unwrap();
         }
     }
-    let log: Log = directives("; apply: ").map(|entry| notation::parse("Entry", entry)).collect();
+    let log: Log = directives("; apply: ").map(|entry| offered::parse_entry(entry, &with_offers)).collect();
 
     let mut replayer = Replayer::new(&original, &log);
     for (number, entry) in (1..).zip(log.entries()) {

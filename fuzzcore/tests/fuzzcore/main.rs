@@ -4,6 +4,7 @@
 //! second validator, and `SPIRV_FUZZ` a spirv-fuzz to compare with.
 
 mod damage;
+mod donation;
 mod folding;
 mod golden;
 mod peer;

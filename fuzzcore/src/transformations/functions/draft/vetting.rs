@@ -83,7 +83,7 @@ impl Draft<'_> {
         };
         notes.obey(class != StorageClass::Workgroup, Rule::DataRace)?;
         notes.obey(facts.has_irrelevant_pointee(id), Rule::EffectfulLivesafe)?;
-        notes.obey(module.operand(def, 1).is_some(), Rule::UndefinedValue)
+        notes.obey(class != StorageClass::Private || module.operand(def, 1).is_some(), Rule::UndefinedValue)
     }
 
     fn has_constant_path(&self, facts: &Facts, chain: &Instruction) -> bool {
