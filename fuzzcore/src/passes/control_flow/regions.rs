@@ -2,6 +2,7 @@
 
 use super::{fresh_map, split_anywhere, split_before};
 use crate::analysis::{Blocks, Region};
+use crate::fuzz::Kinds;
 use crate::log::{DuplicateRegionWithSelection, WrapRegionInSelection};
 use crate::passes::prelude::*;
 use crate::transformations::Notes;
@@ -41,14 +42,17 @@ fn duplicate_from(g: &mut Generator, mut entry: Block) -> Option<()> {
     }
     let module = g.module();
     let region = region_to_duplicate(module, entry, exit, &mut Notes::strict()).ok()?;
-    if !g.has_room_for(region.code(module).map(|inst| module.words(inst).len() + WORDS_PER_COPY).sum()) {
+    let joined: Vec<Inst> = region.code(module).filter(|&inst| needs_phi(module, inst, exit)).collect();
+    // spirv-fuzz orders the phis of different blocks by memory address, and later entries depend on that order.
+    let is_portable = || joined.iter().all(|&inst| module.block_of(inst) == module.block_of(joined[0]));
+    let words = region.code(module).map(|inst| module.words(inst).len() + WORDS_PER_COPY).sum();
+    if !g.has_room_for(words) || (g.options().kinds == Kinds::Classic && !is_portable()) {
         return None;
     }
 
     let condition = choose_condition(g, &region)?;
     let module = g.module();
     let results = region.code(module).map(|inst| module.result(inst)).filter(|id| id.is_some());
-    let joined = region.code(module).filter(|&inst| needs_phi(module, inst, exit)).map(|inst| module.result(inst));
     let duplication = DuplicateRegionWithSelection {
         new_entry_fresh_id: g.fresh(),
         condition_id: condition.0,
@@ -57,7 +61,7 @@ fn duplicate_from(g: &mut Generator, mut entry: Block) -> Option<()> {
         exit_block_id: module.label(exit).0,
         original_label_to_duplicate_label: fresh_map(g, region.blocks.iter().map(|&block| module.label(block))),
         original_id_to_duplicate_id: fresh_map(g, results),
-        original_id_to_phi_id: fresh_map(g, joined),
+        original_id_to_phi_id: fresh_map(g, joined.into_iter().map(|inst| module.result(inst))),
     };
     g.apply(duplication)
 }
