@@ -112,7 +112,7 @@ fn run_originals(rig: &Rig, subject: &Subject, mut control: Control) -> Result<V
 impl Trial<'_> {
     /// What it means if an original has not run to its end in good time.
     fn refusal(&self, run: &Run) -> Option<Vetted> {
-        let is_slow = run.cpu.driver > self.limits().slow();
+        let is_slow = run.cpu.total() > self.limits().slow();
         let failure = match Failure::of(run) {
             None if is_slow => Failure::slow_compile(run),
             None if !matches!(run.outcome, Outcome::Unsupported { .. }) => return None,
@@ -122,7 +122,9 @@ impl Trial<'_> {
             },
         };
         let is_blamed = match failure.kind {
-            FindingKind::SlowCompile => self.is_harmless() && self.is_slow(&self.subject.unchanged(), run),
+            FindingKind::SlowCompile => {
+                (self.control.reference.is_none() || self.is_harmless()) && self.is_slow(&self.subject.unchanged(), run)
+            }
             _ => is_beyond_doubt(run) || self.is_harmless() && !matches!(run.outcome, Outcome::ToolFailure(_)),
         };
         Some(match (is_blamed, failure.kind) {

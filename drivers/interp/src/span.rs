@@ -208,18 +208,29 @@ impl Precision {
         self.convert(Span::new(span.lo - error(span.lo), span.hi + error(span.hi)))
     }
 
+    /// Rounds an inexact sum or product, whose scale is set. A driver may regroup it, as `x * z + y * z` into
+    /// `(x + y) * z`, and so round another number, whose last place can be worth twice as much.
+    #[inline]
+    fn round_regrouped(&self, span: Span) -> Option<Span> {
+        let Span { lo, hi, scale } = span.padded(self.epsilon * span.scale);
+        let keep_sign = |end: f64, is_on_its_side: bool| if is_on_its_side { end } else { 0.0 };
+        self.round(Span {
+            lo: keep_sign(lo, span.lo < 0.0 || lo > 0.0),
+            hi: keep_sign(hi, span.hi > 0.0 || hi < 0.0),
+            scale,
+        })
+    }
+
     #[inline]
     pub fn add(&self, a: Span, b: Span) -> Option<Span> {
-        // With both terms on the grid of the largest, their sum is exact in an `f64`.
-        let sum = Span::new(a.lo + b.lo, a.hi + b.hi);
-        let scale = max(max(a.scale, b.scale), sum.scale);
-        let grid = self.grid(scale);
-        let lo = round_down(a.lo, grid) + round_down(b.lo, grid);
-        let hi = -(round_down(-a.hi, grid) + round_down(-b.hi, grid));
-        let sum = Span { lo, hi, scale };
-        match sum.magnitude() < 2.0 * binade(scale) && grid >= self.smallest_normal {
-            true => (scale <= self.largest).then_some(sum),
-            false => self.round(sum),
+        let sum = Span::new(a.lo + b.lo, a.hi + b.hi).scaled_to(max(a.scale, b.scale));
+        // With both terms on the grid of the largest, their sum is exact, in any order.
+        let grid = self.grid(sum.scale);
+        let is_exact = [a.lo, a.hi, b.lo, b.hi].iter().all(|&end| round_down(end, grid) == end);
+        match is_exact {
+            true if grid >= self.smallest_normal => (sum.scale <= self.largest).then_some(sum),
+            true => self.round(sum),
+            false => self.round_regrouped(sum),
         }
     }
 
@@ -230,12 +241,15 @@ impl Precision {
 
     #[inline]
     pub fn mul(&self, a: Span, b: Span) -> Option<Span> {
-        let mut product = Span::covering([a.lo * b.lo, a.lo * b.hi, a.hi * b.lo, a.hi * b.hi]);
+        let product = Span::covering([a.lo * b.lo, a.lo * b.hi, a.hi * b.lo, a.hi * b.hi]);
+        let product = product.scaled_to(max(a.scale * b.magnitude(), a.magnitude() * b.scale));
         // Only a product of doubles can have been rounded already.
-        if self.is_double() && (a.lo != a.hi || b.lo != b.hi || a.lo.mul_add(b.lo, -product.lo) != 0.0) {
-            product = product.padded(self.grid(product.scale));
+        let was_rounded = self.is_double() && (a.lo != a.hi || b.lo != b.hi || a.lo.mul_add(b.lo, -product.lo) != 0.0);
+        let grid = self.grid(product.scale);
+        match was_rounded || [product.lo, product.hi].iter().any(|&end| round_down(end, grid) != end) {
+            true => self.round_regrouped(product),
+            false => self.round(product),
         }
-        self.round(product.scaled_to(max(a.scale * b.magnitude(), a.magnitude() * b.scale)))
     }
 
     /// A value times itself, which is never negative.
@@ -345,6 +359,11 @@ impl Precision {
         self.within_ulps(angle, if self.is_half() { 5.0 } else { 4096.0 })
     }
 
+    /// An arc sine or cosine, from its formula. OpenGL's are only as good as its sines.
+    pub fn arc(&self, y: Span, x: Span) -> Option<Span> {
+        self.round(self.atan2(y, x)?.padded(2f64.powi(-11)))
+    }
+
     /// `sqrt(sign * x * x + offset)`, from which the inverse functions inherit.
     pub fn root_of_square(&self, x: Span, sign: f64, offset: f64) -> Option<Span> {
         let square = self.mul(self.square(x)?, Span::point(sign))?;
@@ -394,6 +413,13 @@ mod tests {
         let difference = SINGLE.sub(single(x), single(0.5)).unwrap();
         let product = SINGLE.mul(difference, single(c)).unwrap();
         assert!(product.contains((x * c - 0.5 * c).into()));
+    }
+
+    #[test]
+    fn a_sum_of_products_covers_its_factored_form() {
+        let (x, y, z) = (3.589_147_6_f32, 28.992_622_f32, -3.247_745_5_f32);
+        let [xz, yz] = [x, y].map(|term| SINGLE.mul(single(term), single(z)).unwrap());
+        assert!(SINGLE.add(xz, yz).unwrap().contains(((x + y) * z).into()));
     }
 
     #[test]
