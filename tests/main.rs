@@ -8,3 +8,4 @@ mod inputs;
 mod runs;
 mod sandbox;
 mod targets;
+mod verdicts;
