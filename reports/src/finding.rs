@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::listing::{self, Comparison};
 use crate::outputs::{self, Differing};
+use crate::script::{SCRIPT, script};
 use crate::{INDEX, reproduce_command, templates};
 
 pub(crate) const FOLDER: &str = "findings";
@@ -92,6 +93,11 @@ impl<'a> Page<'a> {
             _ => ("original.spv", original),
         };
         evidence.tool_output.as_ref().and_then(|words| list("tool-output.spvasm", words));
+
+        match script(description, evidence) {
+            Ok(text) => files.add(SCRIPT, text),
+            Err(error) => omissions.push(format!("There is no {SCRIPT}: {error}.")),
+        }
 
         let log: Vec<_> = evidence.driver_log.trim().lines().collect();
         Self {

@@ -9,6 +9,7 @@ mod listing;
 mod outputs;
 mod overview;
 mod plot;
+mod script;
 mod summary;
 mod templates;
 

@@ -14,6 +14,7 @@ mod stored;
 mod tools;
 mod uniforms;
 
+pub use amber::{AmberError, Disagreement, Goal};
 pub use check::{Inconsistency, Mismatch, Unmet};
 pub use export::SaveError;
 pub use model::*;

@@ -23,6 +23,8 @@ const MIB: usize = 1 << 20;
 
 pub const FILE_BYTES: Limit = Limit { what: "bytes in a file", max: 256 * MIB };
 pub const MODULE_BYTES: Limit = Limit { what: "bytes in a module", max: 64 * MIB };
+pub const WGSL_BYTES: Limit = Limit { what: "bytes of WGSL", max: MIB };
+pub const WGSL_OPERATORS: Limit = Limit { what: "operators in a WGSL statement", max: 50_000 };
 pub const RESOURCE_BYTES: Limit = Limit { what: "bytes in a buffer or image", max: 256 * MIB };
 pub const JOB_BYTES: Limit = Limit { what: "bytes of resources and outputs in a job", max: 1024 * MIB };
 pub const IMAGE_EXTENT: Limit = Limit { what: "texels along an image's side", max: 16_384 };

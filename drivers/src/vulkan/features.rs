@@ -106,6 +106,8 @@ const GROUPS: &[Group] = &[
          shaderImageFloat32AtomicMinMax -"),
     optional(S::PHYSICAL_DEVICE_SHADER_IMAGE_ATOMIC_INT64_FEATURES_EXT,
         "VK_EXT_shader_image_atomic_int64", "shaderImageInt64Atomics -"),
+    optional(S::PHYSICAL_DEVICE_DEPTH_CLAMP_ZERO_ONE_FEATURES_EXT, "VK_EXT_depth_clamp_zero_one",
+        "depthClampZeroOne"),
     optional(S::PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR, "VK_KHR_shader_clock",
         "shaderSubgroupClock shaderDeviceClock"),
     optional(S::PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT,
@@ -186,7 +188,7 @@ fn is_provided(name: &str, core: Option<u32>, minor: u32, advertised: &BTreeSet<
 /// Whether a feature changes the code or the rules of shaders that do not use it. Such a feature
 /// is enabled only for the jobs that ask for it; all others are always on.
 pub(super) fn is_on_request(feature: &str) -> bool {
-    feature.starts_with("robust") || feature == "vulkanMemoryModel"
+    feature.starts_with("robust") || ["vulkanMemoryModel", "depthClampZeroOne"].contains(&feature)
 }
 
 #[repr(C)]

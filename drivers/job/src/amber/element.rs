@@ -54,6 +54,20 @@ impl Element {
         Some(element)
     }
 
+    /// What a script says for an element of one column, if it can say it.
+    pub fn name(self) -> Option<String> {
+        let (channel, rows) = (self.format.channels()[0], self.format.channels().len());
+        let scalar =
+            SCALARS.iter().find(|&&(_, numeric, bits)| Format::vector(numeric, bits, rows) == Some(self.format));
+        let name = match scalar {
+            Some((scalar, ..)) if rows == 1 => scalar.to_string(),
+            Some((scalar, ..)) => format!("vec{rows}<{scalar}>"),
+            None => self.format.to_string(),
+        };
+        let is_std140 = scalar.is_some() && self.stride == 4 * channel.bits as usize / 8;
+        if self == Self::of(self.format) { Some(name) } else { is_std140.then(|| format!("{name}[] STD140")) }
+    }
+
     /// Three components take the room of four, unless they are packed.
     pub fn of(format: Format) -> Self {
         let size = Self::spelled_as(format).size();

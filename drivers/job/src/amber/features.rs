@@ -1,5 +1,7 @@
 //! Amber's names for device features and properties.
 
+use std::collections::BTreeSet;
+
 use crate::{Requirements, Stage};
 
 /// Each prefix with the names that it goes before.
@@ -73,7 +75,54 @@ pub fn require_feature(requirements: &mut Requirements, name: &str) -> Option<()
 /// Records what a `DEVICE_PROPERTY` names. `None` if Amber does not know it.
 pub fn require_property(requirements: &mut Requirements, name: &str) -> Option<()> {
     let member = name.strip_prefix(PROPERTIES_PREFIX)?;
-    let (control, width) = member.strip_prefix("shader")?.split_once("Float")?;
-    (FLOAT_CONTROLS.contains(&control) && ["16", "32", "64"].contains(&width))
-        .then(|| requirements.properties.push(member.into()))
+    is_property(member).then(|| requirements.properties.push(member.into()))
+}
+
+fn is_property(name: &str) -> bool {
+    let parts = name.strip_prefix("shader").and_then(|rest| rest.split_once("Float"));
+    parts.is_some_and(|(control, width)| FLOAT_CONTROLS.contains(&control) && ["16", "32", "64"].contains(&width))
+}
+
+/// The `DEVICE_FEATURE` and `DEVICE_PROPERTY` statements for all that Amber has a name for.
+pub fn statements(requirements: &Requirements) -> BTreeSet<String> {
+    let features = requirements.features.iter().filter_map(|name| Some(format!("{}{name}", prefix_of(name)?)));
+    let operations = OPERATIONS.iter().zip(0..).filter(|(_, bit)| requirements.subgroup_operations >> bit & 1 == 1);
+    let operations = operations.map(|(name, _)| format!("{OPERATIONS_PREFIX}{name}"));
+    let stages = requirements.subgroup_stages.iter().map(|&stage| format!("{STAGES_PREFIX}{}", STAGES[stage as usize]));
+    let properties = requirements.properties.iter().filter(|name| is_property(name));
+    (features.chain(operations).chain(stages).map(|name| format!("DEVICE_FEATURE {name}")))
+        .chain(properties.map(|name| format!("DEVICE_PROPERTY {PROPERTIES_PREFIX}{name}")))
+        .collect()
+}
+
+/// The feature that a SPIR-V capability needs, where there is just one and Amber can enable it.
+pub fn of_capability(number: u32) -> Option<&'static str> {
+    use spirv::Capability::*;
+    Some(match spirv::Capability::from_u32(number)? {
+        Geometry => "geometryShader",
+        Tessellation => "tessellationShader",
+        TessellationPointSize | GeometryPointSize => "shaderTessellationAndGeometryPointSize",
+        Float64 => "shaderFloat64",
+        Float16 => "shaderFloat16",
+        Int64 => "shaderInt64",
+        Int16 => "shaderInt16",
+        Int8 => "shaderInt8",
+        ImageGatherExtended => "shaderImageGatherExtended",
+        StorageImageMultisample => "shaderStorageImageMultisample",
+        ClipDistance => "shaderClipDistance",
+        CullDistance => "shaderCullDistance",
+        SampleRateShading | InterpolationFunction => "sampleRateShading",
+        VariablePointersStorageBuffer => "variablePointersStorageBuffer",
+        VariablePointers => "variablePointers",
+        StorageBuffer16BitAccess => "storageBuffer16BitAccess",
+        UniformAndStorageBuffer16BitAccess => "uniformAndStorageBuffer16BitAccess",
+        StoragePushConstant16 => "storagePushConstant16",
+        StorageInputOutput16 => "storageInputOutput16",
+        StorageBuffer8BitAccess => "storageBuffer8BitAccess",
+        UniformAndStorageBuffer8BitAccess => "uniformAndStorageBuffer8BitAccess",
+        StoragePushConstant8 => "storagePushConstant8",
+        VulkanMemoryModel => "vulkanMemoryModel",
+        VulkanMemoryModelDeviceScope => "vulkanMemoryModelDeviceScope",
+        _ => return None,
+    })
 }

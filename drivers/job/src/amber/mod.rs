@@ -9,6 +9,9 @@ mod parse;
 mod script;
 mod shaders;
 mod tokens;
+mod write;
+
+pub use write::{AmberError, Disagreement, Goal};
 
 use crate::Job;
 use crate::read::{Files, LoadError, Text};

@@ -75,7 +75,10 @@ impl<'a> Tokens<'a> {
             match self.rest.as_bytes() {
                 [] | [b'\n', ..] => return None,
                 [b'#', ..] => _ = self.advance_to(|c| c == '\n'),
-                [b'\\', b'\n', ..] => _ = self.advance(2),
+                [b'\\', ..] if self.rest[1..].trim_start_matches([' ', '\t']).starts_with('\n') => {
+                    self.advance_to(|c| c == '\n');
+                    self.advance(1);
+                }
                 [b'"', ..] => {
                     self.advance(1);
                     let word = self.advance_to(|c| c == '"' || c == '\n');

@@ -156,7 +156,8 @@ fn compare(left: &[u8], right: &[u8], layout: &Layout, width: Option<usize>, met
         Metric::RootMeanSquare(allowed) => ("root mean square error", root_mean_square(left, right, layout), allowed),
         Metric::Histogram(allowed) => ("histogram distance", histogram_distance(left, right, layout), allowed),
     };
-    (distance > allowed).then(|| format!(": the {name} is {distance}, and at most {allowed} is allowed"))
+    let (shown, limit) = (distance as f32, allowed as f32);
+    (distance > allowed).then(|| format!(": the {name} is {shown}, and at most {limit} is allowed"))
 }
 
 fn first_difference(left: &[u8], right: &[u8], layout: &Layout, width: Option<usize>) -> Option<String> {
@@ -178,7 +179,7 @@ fn first_difference(left: &[u8], right: &[u8], layout: &Layout, width: Option<us
     Some(format!(" at {place}: {} against {} ({count} value(s) differ)", first.read(left), first.read(right)))
 }
 
-fn root_mean_square(left: &[u8], right: &[u8], layout: &Layout) -> f64 {
+pub fn root_mean_square(left: &[u8], right: &[u8], layout: &Layout) -> f64 {
     let (mut sum, mut count) = (0.0, 0.0);
     for component in layout.components() {
         sum += (raw(component.read(left)).to_f64() - raw(component.read(right)).to_f64()).powi(2);

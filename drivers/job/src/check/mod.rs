@@ -7,3 +7,4 @@ mod expectations;
 pub use bindings::Mismatch;
 pub use consistency::Inconsistency;
 pub use expectations::Unmet;
+pub(crate) use expectations::root_mean_square;

@@ -60,12 +60,6 @@ pub fn job(name: String, Reflected { shader, module }: Reflected, seed: u64) -> 
     Ok(job)
 }
 
-fn is_read_only(slot: &Slot<'_>) -> bool {
-    let members = slot.ty.members();
-    slot.variable.decorations.non_writable
-        || (!members.is_empty() && members.iter().all(|m| m.decorations.non_writable))
-}
-
 impl Builder<'_> {
     /// Returns the resources that the shader may write.
     fn add_resources(&mut self) -> Result<BTreeSet<ResourceId>, Cause> {
@@ -79,7 +73,7 @@ impl Builder<'_> {
                 self.shared.bind(binding);
             }
             let binding = self.shared.binding(slot.set, slot.binding);
-            if let Some(binding) = binding.filter(|binding| binding.kind.is_writable() && !is_read_only(&slot)) {
+            if let Some(binding) = binding.filter(|binding| binding.kind.is_writable() && slot.is_writable()) {
                 written.extend(binding.descriptors.iter().filter_map(Descriptor::resource));
             }
         }

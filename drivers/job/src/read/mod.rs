@@ -10,6 +10,7 @@ mod graphicsfuzz;
 mod names;
 mod shader;
 mod supplied;
+mod wgsl;
 
 use std::path::Path;
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::names::{Kind, Language, Name};
-use super::{Files, LoadError, Text};
+use super::{Files, LoadError, Text, wgsl};
 use crate::reflect::{Module, words_from_bytes};
 use crate::tools::{self, Environment, Rejection};
 use crate::{Origin, Shader, Stage};
@@ -19,19 +19,23 @@ pub struct Reflected {
 }
 
 pub fn read(files: &dyn Files, path: &Path) -> Result<Reflected, LoadError> {
-    let (bytes, origin) = match Name::new(path).map(|name| name.kind) {
+    let decode = |bytes: Vec<u8>| words_from_bytes(&bytes).map_err(|error| LoadError::new(path, error));
+    let (words, origin) = match Name::new(path).map(|name| name.kind) {
         Some(Kind::Shader(Language::Assembly, _)) => {
             let file = files.text(path)?;
-            (Excerpt::whole(&file).assemble(stated_environment(&file)?)?, Origin::Spirv)
+            (decode(Excerpt::whole(&file).assemble(stated_environment(&file)?)?)?, Origin::Spirv)
         }
         Some(Kind::Shader(Language::Glsl, Some(stage))) => {
             let file = files.text(path)?;
             let options = ["--auto-map-bindings", "--auto-map-locations"];
-            (Excerpt::whole(&file).compile_glsl(stage, None, &options)?, Origin::Source(file.text))
+            (decode(Excerpt::whole(&file).compile_glsl(stage, None, &options)?)?, Origin::Source(file.text))
         }
-        _ => (files.bytes(path)?, Origin::Spirv),
+        Some(Kind::Shader(Language::Wgsl, _)) => {
+            let file = files.text(path)?;
+            (wgsl::compile(&file)?, Origin::Source(file.text))
+        }
+        _ => (decode(files.bytes(path)?)?, Origin::Spirv),
     };
-    let words = words_from_bytes(&bytes).map_err(|error| LoadError::new(path, error))?;
     let module = Module::parse(&words).map_err(|error| LoadError::new(path, error))?;
     let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     Ok(Reflected { shader: Shader { name, words, origin }, module })
@@ -74,7 +78,7 @@ impl<'a> Excerpt<'a> {
         if let Ok(path) = std::path::absolute(&file.path) {
             options.extend(path.parent().map(|folder| [OsString::from("-I"), folder.into()].into_iter().collect()));
         }
-        let mut newer = [3, 4, 6].into_iter().filter_map(Environment::spirv).filter(|_| environment.is_none());
+        let mut newer = Environment::newer().filter(|_| environment.is_none());
         let mut tried = environment.unwrap_or_default();
         let needs_newer = |rejection: &Rejection| rejection.complaints.iter().any(|(_, text)| text.contains("SPIR-V"));
         loop {

@@ -154,6 +154,16 @@ impl Variable {
     }
 }
 
+impl Slot<'_> {
+    /// Whether its kind and its decorations let the shader write through it.
+    pub fn is_writable(&self) -> bool {
+        let members = self.ty.members();
+        let is_read_only = self.variable.decorations.non_writable
+            || (!members.is_empty() && members.iter().all(|member| member.decorations.non_writable));
+        self.kind.is_some_and(DescriptorKind::is_writable) && !is_read_only
+    }
+}
+
 impl std::fmt::Display for Slot<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "`{}` (set {}, binding {})", self.variable.name, self.set, self.binding)

@@ -20,6 +20,11 @@ impl Environment {
         Some(Self { vulkan, spirv: minor })
     }
 
+    /// The versions after the default that Vulkan's releases brought, oldest first.
+    pub fn newer() -> impl Iterator<Item = Self> {
+        (3..=6).filter_map(Self::spirv)
+    }
+
     /// By a name of the Khronos tools, such as `spv1.3` or `vulkan1.1`.
     pub fn named(name: &str) -> Option<Self> {
         match name {

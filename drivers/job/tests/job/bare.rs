@@ -147,3 +147,33 @@ fn compiler_errors_point_at_the_users_line() {
     );
     assert_fails(&[("a.spvasm", b"OpCapability Shader\nOpNonsense\n")], "a.spvasm:2: ");
 }
+
+#[test]
+fn wgsl_is_compiled_with_its_overrides_and_entry_points() {
+    let shader = b"override scale: f32 = 2.0;
+        struct Varyings { @builtin(position) position: vec4f, @location(0) uv: vec2f }
+        @group(0) @binding(0) var<storage, read_write> sums: array<f32>;
+        @group(1) @binding(0) var picture: texture_2d<f32>;
+        @group(1) @binding(1) var nearest: sampler;
+        @compute @workgroup_size(8) fn sum(@builtin(global_invocation_id) id: vec3u) { sums[id.x] *= scale; }
+        @vertex fn place(@location(0) p: vec2f) -> Varyings { return Varyings(vec4f(p, 0, 1), p); }
+        @fragment fn paint(in: Varyings) -> @location(0) vec4f { return textureSample(picture, nearest, in.uv); }";
+    let job = load(&[("a.wgsl", shader)]).unwrap();
+    assert_shaders_are_valid(&job);
+    let entries: Vec<_> = job.pipelines.iter().map(|pipeline| pipeline.stages[0].entry_point.as_str()).collect();
+    assert_eq!((entries, job.outputs.len()), (vec!["sum", "paint"], 2));
+}
+
+#[test]
+fn wgsl_errors_point_at_the_users_line() {
+    let shader = |body: &str| format!("@compute @workgroup_size(1)\nfn main() {{\n  {body}\n}}");
+    for (body, expected) in [
+        ("let a = missing;".into(), "a.wgsl:3: no definition in scope for identifier: `missing`"),
+        ("_ = dpdx(1.0);".into(), "a.wgsl:3: "),
+        (format!("var a = 1; a = {}missing;", "a + ".repeat(49_000)), "a.wgsl:3: "),
+        (format!("var a = 1; a = {}a;", "a + ".repeat(60_000)), "too many operators in a WGSL statement"),
+        (format!("let a = {}1;", "(".repeat(10_000)), "recursion limit"),
+    ] {
+        assert_fails(&[("a.wgsl", shader(String::as_str(&body)).as_bytes())], expected);
+    }
+}

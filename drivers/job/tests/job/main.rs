@@ -1,5 +1,8 @@
 //! Tests of the job readers, through the crate's public interface.
 
+mod amber;
+mod amber_mutation;
+mod amber_writer;
 mod bare;
 mod discovery;
 mod graphicsfuzz;
@@ -15,6 +18,13 @@ fn repository() -> PathBuf {
 
 fn corpus(file: &str) -> Vec<u8> {
     std::fs::read(repository().join("campaigns/corpus").join(file)).unwrap()
+}
+
+/// The scripts in `tests/scripts`, which use the forms that the conformance scripts do not.
+const SCRIPTS: [&str; 4] = ["buffers", "drawing", "images", "reproducer"];
+
+fn script(name: &str) -> String {
+    std::fs::read_to_string(repository().join(format!("drivers/job/tests/scripts/{name}.amber"))).unwrap()
 }
 
 /// A folder of public test files beside the checkout.

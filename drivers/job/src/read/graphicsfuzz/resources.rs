@@ -1,28 +1,21 @@
-//! Reads a GraphicsFuzz shader job: a JSON file of inputs beside its shaders.
-
-use std::collections::BTreeMap;
+//! Makes resources of a GraphicsFuzz job's uniforms and storage buffer.
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Number, Value};
+use serde_json::Number;
 use spirv::StorageClass;
 
-use super::geometry::{add_blank_image, draw_full_screen};
-use super::names::Name;
-use super::shader::{self, Reflected};
-use super::{Cause, Files, LoadError, Text, checked, supplied};
 use crate::reflect::{Module, Type};
 use crate::{
-    Binding, ColorAttachment, Command, Descriptor, DescriptorKind, Format, Graphics, Image, Job, Layout, Numeric,
-    Pipeline, PipelineStage, Resource, Sampler, Shape, Stage, limits,
+    Binding, Cause, Descriptor, DescriptorKind, Format, Image, Job, Layout, Numeric, Pipeline, Resource, Sampler,
+    Shape, limits,
 };
 
-const DEFAULT_SIZE: u32 = 256;
 /// In std140, array elements and matrix columns are this far apart.
 const STD140_STRIDE: usize = 16;
+const TEXTURE_SIZE: u32 = 256;
 
 #[derive(Deserialize)]
-struct Uniform {
+pub struct Uniform {
     func: String,
     #[serde(default)]
     args: Vec<Number>,
@@ -33,14 +26,8 @@ struct Uniform {
 }
 
 #[derive(Deserialize)]
-struct Compute {
-    num_groups: [u32; 3],
-    buffer: StorageBuffer,
-}
-
-#[derive(Deserialize)]
-struct StorageBuffer {
-    binding: u32,
+pub struct StorageBuffer {
+    pub binding: u32,
     fields: Vec<StorageField>,
 }
 
@@ -51,102 +38,14 @@ struct StorageField {
     data: Vec<Number>,
 }
 
-#[derive(Deserialize)]
-struct Framebuffer {
-    width: u32,
-    height: u32,
-}
-
-#[derive(Deserialize)]
-struct Grid {
-    dimensions: [std::num::NonZeroU32; 2],
-}
-
-type Entries = BTreeMap<String, Value>;
-
-pub fn read(files: &dyn Files, json: &Name, shaders: Vec<Name>) -> Result<Job, LoadError> {
-    let file = files.text(&json.path)?;
-    let entries = parse(&file)?;
-    if entries.get("format").is_some_and(Value::is_number) && entries.contains_key("job") {
-        return Job::from_json(&file.text).map_err(|error| file.error(error));
-    }
-    let shaders = shaders.iter().map(|name| shader::read(files, &name.path)).collect::<Result<_, _>>()?;
-    lower(json.job_name(), entries, shaders).and_then(checked).map_err(|cause| file.error(cause))
-}
-
-fn parse(file: &Text) -> Result<Entries, LoadError> {
-    serde_json::from_str(&file.text).map_err(|error| file.error_at(error.line().max(1), error.to_string()))
-}
-
-fn take<T: DeserializeOwned>(entries: &mut Entries, key: &str) -> Result<Option<T>, String> {
-    entries.remove(key).map(serde_json::from_value).transpose().map_err(|error| format!("in `{key}`: {error}"))
-}
-
-fn lower(name: String, mut entries: Entries, shaders: Vec<Reflected>) -> Result<Job, Cause> {
-    let compute: Option<Compute> = take(&mut entries, "$compute")?;
-    let mut job = Job { name: name.clone(), ..Job::default() };
-    let mut pipeline = Pipeline::new(name.clone(), Vec::new());
-    let (main, stages): (_, &[Stage]) = match compute {
-        Some(_) => (Stage::Compute, &[Stage::Compute]),
-        None => (Stage::Fragment, &[Stage::Fragment, Stage::Vertex]),
-    };
-    let mut modules = Vec::new();
-    for &stage in stages {
-        let has_stage = |found: &&Reflected| found.module.entry_points.iter().any(|entry| entry.stage == Some(stage));
-        let shader = match shaders.iter().find(has_stage) {
-            Some(found) => {
-                modules.push(&found.module);
-                found.shader.clone()
-            }
-            None if stage == main => {
-                let hint = if compute.is_none() { "; a compute job needs the key `$compute`" } else { "" };
-                let extension = stage.extension();
-                return Err(format!(
-                    "found no {stage} shader `{name}.{extension}.spv` or `{name}.{extension}` beside it{hint}"
-                )
-                .into());
-            }
-            None => supplied::vertex_shader_for(modules[0], "main")?,
-        };
-        pipeline.stages.push(PipelineStage::new(stage, job.add_shader(shader)));
-    }
-
-    let labels: Vec<String> = entries.keys().filter(|key| !key.starts_with('$')).cloned().collect();
-    for label in labels {
-        let uniform = take(&mut entries, &label)?.expect("the label is a key");
-        add_uniform(&mut job, &mut pipeline, &modules, &label, uniform)
-            .map_err(|cause| format!("in `{label}`: {cause}"))?;
-    }
-
-    let output = if let Some(Compute { num_groups, buffer }) = compute {
-        let resource = storage_buffer(&buffer).map_err(|cause| format!("in `$compute`: {cause}"))?;
-        let output = job.add_resource(resource);
-        bind(&mut pipeline, buffer.binding, DescriptorKind::StorageBuffer, job.whole_buffer(output))?;
-        let pipeline = job.add_pipeline(pipeline);
-        job.commands.push(Command::Dispatch { pipeline, groups: num_groups });
-        output
-    } else {
-        let Framebuffer { width, height } =
-            take(&mut entries, "$framebuffer")?.unwrap_or(Framebuffer { width: DEFAULT_SIZE, height: DEFAULT_SIZE });
-        let cells = take::<Grid>(&mut entries, "$grid")?.map(|grid| grid.dimensions.map(u32::from));
-        let output = add_blank_image(&mut job, "framebuffer", Image::plain(Format::B8G8R8A8_UNORM, width, height))?;
-        let mut graphics = Graphics::new([width, height]);
-        graphics.colors.push(ColorAttachment { location: 0, image: output.into(), resolve: None });
-        draw_full_screen(&mut job, pipeline, graphics, cells)?;
-        output
-    };
-    job.read_back(output);
-    Ok(job)
-}
-
-fn bind(pipeline: &mut Pipeline, binding: u32, kind: DescriptorKind, descriptor: Descriptor) -> Result<(), String> {
+pub fn bind(pipeline: &mut Pipeline, binding: u32, kind: DescriptorKind, descriptor: Descriptor) -> Result<(), String> {
     match pipeline.bind(Binding { set: 0, binding, kind, descriptors: vec![descriptor] }) {
         Some(_) => Err(format!("binding {binding} is given twice")),
         None => Ok(()),
     }
 }
 
-fn add_uniform(
+pub fn add_uniform(
     job: &mut Job,
     pipeline: &mut Pipeline,
     modules: &[&Module],
@@ -228,7 +127,7 @@ fn check_numeric(modules: &[&Module], binding: Option<u32>, format: Format) -> R
     Ok(())
 }
 
-fn storage_buffer(buffer: &StorageBuffer) -> Result<Resource, Cause> {
+pub fn storage_buffer(buffer: &StorageBuffer) -> Result<Resource, Cause> {
     let ty = buffer.fields.first().ok_or("the buffer has no fields")?.ty.as_str();
     if let Some(other) = buffer.fields.iter().find(|field| field.ty != ty) {
         return Err(format!("all fields must have one type, but there are `{ty}` and `{}`", other.ty).into());
@@ -278,7 +177,7 @@ fn pack<'a>(
 fn default_texture(name: &str) -> Resource {
     Resource {
         name: name.into(),
-        shape: Shape::Image(Image::plain(Format::B8G8R8A8_UNORM, DEFAULT_SIZE, DEFAULT_SIZE)),
+        shape: Shape::Image(Image::plain(Format::B8G8R8A8_UNORM, TEXTURE_SIZE, TEXTURE_SIZE)),
         bytes: (0..=u8::MAX).flat_map(|y| (0..=u8::MAX).flat_map(move |x| [y, x ^ y, x, u8::MAX])).collect(),
     }
 }

@@ -1,0 +1,27 @@
+//! A finding as an Amber script, for those who do not have isomer.
+
+use std::collections::BTreeSet;
+
+use isomer_harness::{Description, Evidence};
+use isomer_job::{AmberError, Disagreement, Goal, OutputId, Replacement};
+
+pub(crate) const SCRIPT: &str = "reproduce.amber";
+
+/// The script runs no `--through` tool, so it holds the variant as the driver got it.
+pub(crate) fn script(description: &Description, evidence: &Evidence) -> Result<String, AmberError> {
+    let (job, shader) = (&evidence.job, description.shader);
+    let words = evidence.tool_output.as_ref().unwrap_or(&evidence.variant).clone();
+    let is_original = words == job[shader].words;
+    let wrong: BTreeSet<OutputId> = evidence.differences().map(|difference| difference.output).collect();
+    let disagreement = |output| {
+        let (expected, actual) = (evidence.expected.as_ref()?, evidence.actual.as_ref()?);
+        Some(Disagreement { output, expected: &expected[output], actual: &actual[output] })
+    };
+    let seen: Vec<_> = wrong.into_iter().filter_map(disagreement).collect();
+    let goal = match (seen.is_empty(), is_original) {
+        (true, _) => Goal::Runs,
+        (false, true) => Goal::Gives(&seen),
+        (false, false) => Goal::Agrees(&seen),
+    };
+    job.to_amber(&[Replacement { shader, words }], goal)
+}
