@@ -10,6 +10,7 @@ pub mod limits;
 mod model;
 mod read;
 pub mod reflect;
+mod srgb;
 mod stored;
 mod tools;
 mod uniforms;

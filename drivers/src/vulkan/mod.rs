@@ -49,6 +49,8 @@ struct Loaded {
     /// `None` if the job is only compiled.
     execution: Option<Execution>,
     interfaces: Vec<Interface>,
+    /// What runs in the job's place, if the device lacks an sRGB format that the job only reads.
+    decoded: Option<Job>,
 }
 
 impl Vulkan {
@@ -85,7 +87,12 @@ impl Backend for Vulkan {
 
 impl Loaded {
     fn new(device: &Rc<Device>, job: &Job) -> Result<Self, Failure> {
-        limits::vet(&device.adapter, job)?;
+        let is_supported = |job: &Job| limits::vet(&device.adapter, job).is_ok();
+        let decoded = match limits::vet(&device.adapter, job) {
+            Ok(()) => None,
+            Err(lack) => Some(job.with_srgb_decoded().filter(is_supported).ok_or(lack)?),
+        };
+        let job = decoded.as_ref().unwrap_or(job);
         let interfaces: Vec<Interface> =
             (job.pipelines.iter()).map(|pipeline| Interface::new(device, job, pipeline)).collect::<Result<_, _>>()?;
         let runs = job.compile_only.is_none() && !device.adapter.is_compile_only();
@@ -93,10 +100,12 @@ impl Loaded {
             pipelines: OwnPipelines::new(job),
             execution: (runs.then(|| Execution::new(device, job, &interfaces))).transpose()?,
             interfaces,
+            decoded,
         })
     }
 
     fn run(&mut self, view: JobView, tracker: &mut Tracker) -> Result<Outcome, Failure> {
+        let view = self.decoded.as_ref().map_or(view, |job| job.view_with(view.replacements));
         let compile = |id: PipelineId| self.interfaces[id.0].compile(view, &view.job[id]);
         let owned = tracker.phase(Phase::Compile, || self.pipelines.complete(view, compile))?;
         let pipelines: Vec<_> = owned.iter().map(|pipeline| pipeline.raw()).collect();

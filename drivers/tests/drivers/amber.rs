@@ -97,6 +97,26 @@ fn a_wrong_expected_value_fails_showing_where() {
 }
 
 #[test]
+fn an_srgb_input_that_the_device_lacks_is_decoded_for_it() {
+    let script = "SHADER compute fetch GLSL
+        #version 450
+        layout(binding = 0) uniform samplerBuffer texels;
+        layout(binding = 1) buffer Result { vec4 result; };
+        void main() { result = texelFetch(texels, 1); }
+        END
+        BUFFER texels DATA_TYPE R8G8_SRGB DATA 0 0 188 255 END
+        BUFFER result DATA_TYPE vec4<float> SIZE 1 FILL 0.0
+        PIPELINE compute p
+          ATTACH fetch
+          BIND BUFFER texels AS uniform_texel_buffer DESCRIPTOR_SET 0 BINDING 0
+          BIND BUFFER result AS storage DESCRIPTOR_SET 0 BINDING 1
+        END
+        RUN p 1 1 1
+        EXPECT result IDX 0 TOLERANCE 0.001 EQ 0.503 1 0 1";
+    assert_clean("vulkan:swiftshader", |pool| _ = assert_passes(pool, &job_of(&[("a.amber", script)])));
+}
+
+#[test]
 fn a_written_script_fails_for_a_variant_that_disagrees() {
     let Some(pool) = pool("vulkan:llvmpipe") else {
         return;
