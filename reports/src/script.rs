@@ -12,7 +12,7 @@ pub(crate) fn script(description: &Description, evidence: &Evidence) -> Result<S
     let (job, shader) = (&evidence.job, description.shader);
     let words = evidence.tool_output.as_ref().unwrap_or(&evidence.variant).clone();
     let is_original = words == job[shader].words;
-    let wrong: BTreeSet<OutputId> = evidence.differences().map(|difference| difference.output).collect();
+    let wrong: BTreeSet<OutputId> = evidence.wrong_places().map(|place| place.output).collect();
     let disagreement = |output| {
         let (expected, actual) = (evidence.expected.as_ref()?, evidence.actual.as_ref()?);
         Some(Disagreement { output, expected: &expected[output], actual: &actual[output] })
