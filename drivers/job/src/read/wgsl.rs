@@ -26,23 +26,28 @@ pub fn compile(file: &Text) -> Result<Vec<u32>, LoadError> {
     })
 }
 
+fn with_causes(error: &dyn Error) -> String {
+    let causes: Vec<String> = iter::successors(Some(error), |&error| error.source()).map(|e| e.to_string()).collect();
+    causes.join(": ")
+}
+
 fn translate(file: &Text) -> Result<Vec<u32>, LoadError> {
-    let refused = |at: Option<naga::SourceLocation>, error: &dyn Error| {
-        let causes: Vec<String> = iter::successors(Some(error), |&e| e.source()).map(|e| e.to_string()).collect();
-        match at {
-            Some(at) => file.error_at(at.line_number as usize, causes.join(": ")),
-            None => file.error(causes.join(": ")),
-        }
+    let refused = |at: Option<naga::SourceLocation>, message: String| match at {
+        Some(at) => file.error_at(at.line_number as usize, message),
+        None => file.error(message),
     };
     let source = file.text.as_str();
-    let module = naga::front::wgsl::parse_str(source).map_err(|error| refused(error.location(source), &error))?;
+    let module = naga::front::wgsl::parse_str(source).map_err(|error| {
+        let parts: Vec<&str> = iter::once(error.message()).chain(error.notes()).collect();
+        refused(error.location(source), parts.join(": "))
+    })?;
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).map_err(|error| {
         // Spans go from the function inwards.
         let innermost = error.spans().last().map(|(span, _)| span.location(source));
-        refused(innermost, error.as_inner())
+        refused(innermost, with_causes(error.as_inner()))
     })?;
     let (module, info) = pipeline_constants::process_overrides(&module, &info, None, &Default::default())
-        .map_err(|error| refused(None, &error))?;
+        .map_err(|error| file.error(with_causes(&error)))?;
     // WGSL gives an access out of bounds a harmless result, which keeps made-up inputs defined.
     let policy = BoundsCheckPolicy::Restrict;
     let options = spv::Options {
@@ -57,5 +62,5 @@ fn translate(file: &Text) -> Result<Vec<u32>, LoadError> {
         force_loop_bounding: false,
         ..Default::default()
     };
-    spv::write_vec(&module, &info, &options, None).map_err(|error| refused(None, &error))
+    spv::write_vec(&module, &info, &options, None).map_err(|error| file.error(with_causes(&error)))
 }
