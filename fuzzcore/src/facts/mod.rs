@@ -19,6 +19,7 @@ use crate::ir::{Block, Func, Id, Inst, Module, Op};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Facts {
     marks: Vec<u8>,
+    irrelevant: Vec<Id>,
     pub synonyms: Synonyms,
     pub uniforms: Arc<Uniforms>,
 }
@@ -91,7 +92,14 @@ impl Facts {
     }
 
     pub fn mark_irrelevant(&mut self, module: &Module, id: Id) -> bool {
-        self.mark_if(is_value(module, id) && !self.synonyms.is_registered(id), id, Mark::Irrelevant)
+        let accepted = is_value(module, id) && !self.synonyms.is_registered(id);
+        self.irrelevant.extend(accepted.then_some(id));
+        self.mark_if(accepted, id, Mark::Irrelevant)
+    }
+
+    /// The ids that have been recorded as irrelevant. Some may have been deleted since.
+    pub fn recorded_irrelevant(&self) -> &[Id] {
+        &self.irrelevant
     }
 
     /// Whether the memory behind the pointer cannot affect the result.

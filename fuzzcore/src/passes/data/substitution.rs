@@ -14,6 +14,9 @@ const MAX_MEMBERS: usize = 8;
 const MAX_USES: usize = 16;
 /// Many members have nothing to replace, so each repetition looks at several.
 const TRIES_PER_REPETITION: usize = 8;
+/// How many recorded ids, and how many from dead blocks, one run looks at; and how many of their uses it replaces.
+const MAX_IRRELEVANT_IDS: usize = 16;
+const MAX_REPLACEMENTS: usize = 20;
 
 pub(crate) fn apply_id_synonyms(g: &mut Generator) {
     close_synonyms(g);
@@ -23,13 +26,28 @@ pub(crate) fn apply_id_synonyms(g: &mut Generator) {
 }
 
 pub(crate) fn replace_irrelevant_ids(g: &mut Generator) {
-    let is_free = |module: &Module, site| {
-        g.facts().is_irrelevant(module, module.used(site))
-            && module.is_replaceable(g.facts(), site)
-            && (g.facts().is_in_dead_block(module, site.user) || module.takes_any_value(g.facts(), site))
+    let (module, facts, random) = (g.module(), g.facts(), g.random());
+    // Few operands are irrelevant, so this starts from the ids rather than from a sample of all operands.
+    let recorded = facts.recorded_irrelevant();
+    let recorded = random.scattered(recorded.len()).take(MAX_IRRELEVANT_IDS).map(|index| recorded[index]);
+    let dead_code =
+        g.blocks(|module, block| facts.is_dead(module, block)).into_iter().flat_map(|block| module.body(block));
+    let results = dead_code.map(|inst| module.result(inst)).filter(|&id| facts.is_irrelevant(module, id));
+    let is_free = |&site: &Use| {
+        module
+            .block_of_use(site)
+            .is_some_and(|block| facts.is_dead(module, block) || module.takes_any_value(facts, site))
+            && !module.is_debug_info(site.user)
+            && module.is_replaceable(facts, site)
     };
-    for site in g.uses(is_free) {
-        replace_irrelevant_id(g, site);
+    let ids = recorded.chain(results.take(MAX_IRRELEVANT_IDS));
+    let mut sites: Vec<Use> = ids.flat_map(|id| module.uses(id).take(MAX_USES)).filter(is_free).collect();
+    random.shuffle(&mut sites);
+    sites.truncate(MAX_REPLACEMENTS);
+    for site in sites {
+        if g.fires() {
+            replace_irrelevant_id(g, site);
+        }
     }
 }
 
