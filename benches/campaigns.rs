@@ -8,13 +8,13 @@ use serde_json::Value;
 
 /// The flags that pick each target, and how many variants it gets.
 const TARGETS: [(&str, u32); 7] = [
-    ("--target vulkan:llvmpipe", 1000),
-    ("--target vulkan:SwiftShader", 1000),
-    ("--target radv:navi21", 4000),
-    ("--target wgpu:vulkan:llvmpipe", 400),
-    ("--target wgpu:gl", 400),
-    ("--target reference", 400),
-    ("--target radv:navi21 --through spirv-opt", 400),
+    ("--target vulkan:llvmpipe", 600),
+    ("--target vulkan:SwiftShader", 600),
+    ("--target radv:navi21", 600),
+    ("--target wgpu:vulkan:llvmpipe", 200),
+    ("--target wgpu:gl", 200),
+    ("--target reference", 200),
+    ("--target radv:navi21 --through spirv-opt", 200),
 ];
 
 pub fn measure() {
@@ -34,7 +34,7 @@ pub fn measure() {
 fn run(flags: &str, variants: u32) -> Result<Value, String> {
     let out = tempfile::tempdir().map_err(|error| error.to_string())?;
     let mut command = Command::new(env!("CARGO_BIN_EXE_isomer"));
-    command.args(format!("run --json --seed 1 --jobs 1 --variants {variants} {flags} --out").split(' '));
+    command.args(format!("run --json --seed 1 --jobs 1 --timeout 2s --variants {variants} {flags} --out").split(' '));
     let output = command.arg(out.path()).output().map_err(|error| error.to_string())?;
     match output.status.code() {
         Some(0 | 1) => serde_json::from_slice(&output.stdout).map_err(|error| error.to_string()),

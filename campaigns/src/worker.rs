@@ -66,6 +66,7 @@ impl Workshop<'_> {
             self.note(result);
             if self.stop.is_halted() {
                 sightings.iter_mut().for_each(|sighting| sighting.provisional = true);
+                step.tally.shrink += tally.shrink;
             } else {
                 (self.observe)(Event::Tested { tests: tally.tests() });
                 step.tally += &tally;

@@ -32,7 +32,7 @@ static VARYING: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
         (r"\.tmp\w+", "TEMP"),
         (r"%[\w.]+", "%ID"),
         (r"\b0x[0-9a-fA-F]+", "N"),
-        (r"\b(ssa_|_|v|s)\d+\b", "${1}N"),
+        (r"\b(ssa_|block_|BB|_|v|s)\d+\b", "${1}N"),
         (r"\b\d+(?:\.\d+)?\b", "N"),
         (r"\s+", " "),
     ]
@@ -97,7 +97,7 @@ fn normalise(text: &str) -> String {
         |text: String, (pattern, stand_in): &(Regex, &str)| pattern.replace_all(&text, *stand_in).into_owned();
     normal += &VARYING.iter().fold(rest.to_owned(), replace);
     let printable = normal.trim().chars().filter(|c| !c.is_control());
-    printable.take(LONGEST).collect()
+    printable.take(LONGEST).collect::<String>().trim_end_matches(':').into()
 }
 
 #[cfg(test)]
@@ -132,6 +132,14 @@ mod tests {
         assert_eq!(limit(stated).unwrap(), "error: Too much shared memory used (N/N)");
         assert_eq!(limit("a.c:1: f: Assertion `n < 4 && \"too many sources\"' failed."), None);
         assert_eq!(limit("error: unknown opcode"), None);
+    }
+
+    #[test]
+    fn the_block_in_which_aco_complains_does_not_split_an_error() {
+        let log =
+            |block| format!("ACO ERROR:\n    In file ../aco_validate.cpp:813\n    RA error in BB{block}:\n s1: %65");
+        assert_eq!(complaint(&log(1)), complaint(&log(27)));
+        assert_eq!(complaint(&log(1)).unwrap(), "aco_validate.cpp:813 RA error in BBN");
     }
 
     #[test]
