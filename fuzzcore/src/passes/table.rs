@@ -70,14 +70,14 @@ repeated! {
     data::wrap_vector_synonym, 10..=90, Adds, [apply_id_synonyms, replace_irrelevant_ids, add_image_sample_unused_components, replace_linear_algebra_instructions];
     declarations::add_composite_types, 20..=70, Adds, [construct_composites];
     functions::add_function_calls, 5..=30, Rearranges, [inline_functions, replace_irrelevant_ids];
-    functions::add_parameters, 5..=70, Rearranges, [add_synonyms, replace_irrelevant_ids];
+    functions::add_parameters, 20..=70, Rearranges, [add_synonyms, replace_irrelevant_ids, replace_parameter_with_global, replace_params_with_struct];
     functions::donate_modules, 15..=50, Adds, [add_function_calls, replace_irrelevant_ids, merge_function_returns, replace_branches_from_dead_blocks_with_exits];
     functions::inline_functions, 10..=90, Rearranges, [outline_functions];
     functions::merge_function_returns, 10..=80, Rearranges, [inline_functions];
-    functions::outline_functions, 10..=90, Rearranges, [add_function_calls, inline_functions];
+    functions::outline_functions, 10..=90, Rearranges, [add_function_calls, inline_functions, replace_parameter_with_global, replace_params_with_struct];
     functions::permute_function_parameters, 30..=90, Rearranges, [];
     functions::replace_parameter_with_global, 30..=70, Rearranges, [];
-    functions::replace_params_with_struct, 20..=40, Rearranges, [];
+    functions::replace_params_with_struct, 30..=70, Rearranges, [];
     memory::add_access_chains, 5..=50, Adds, [add_loads, add_stores, add_access_chains, replace_selects_with_conditional_branches];
     memory::add_copy_memory, 20..=50, Adds, [replace_copy_memories_with_loads_stores];
     memory::add_global_variables, 20..=90, Adds, [add_access_chains, add_loads, add_stores];

@@ -14,6 +14,8 @@ pub(super) type Constants = FxHashMap<Id, Id>;
 pub(super) enum Cut {
     /// A header branches straight to its merge block.
     Bypass,
+    /// A construct loses its branches, and keeps its other instructions in one block.
+    Straighten,
     /// An if becomes the arm that this operand of its branch names.
     Take(usize),
     /// An instruction goes, and its uses get one of its operands or a constant.
@@ -24,14 +26,14 @@ pub(super) enum Cut {
 
 impl Cut {
     /// Those that remove the most come first.
-    pub const ALL: [Cut; 5] = [Cut::Bypass, Cut::Take(1), Cut::Take(2), Cut::Remove, Cut::Join];
+    pub const ALL: [Cut; 6] = [Cut::Bypass, Cut::Straighten, Cut::Take(1), Cut::Take(2), Cut::Remove, Cut::Join];
 
     /// The positions of the instructions where the cut can be tried, in the order to try them.
     pub fn sites(self, function: &AddFunction) -> Vec<usize> {
         let code = &function.instruction;
         let op_at = |position: usize| code.get(position).map_or(Op::Nop, op);
         let is_site = |&position: &usize| match (self, op_at(position)) {
-            (Cut::Bypass, here) => here.is_merge(),
+            (Cut::Bypass | Cut::Straighten, here) => here.is_merge(),
             (Cut::Take(_), here) => here == Op::SelectionMerge && op_at(position + 1) == Op::BranchConditional,
             (Cut::Remove, Op::Label | Op::FunctionParameter | Op::FunctionEnd) => false,
             (Cut::Remove, here) => !here.is_merge() && !here.is_terminator(),
@@ -46,7 +48,7 @@ impl Cut {
         };
         // Outer constructs come before inner ones, and uses go before their definitions.
         match self {
-            Cut::Bypass | Cut::Take(_) => (1..code.len()).filter(is_site).collect(),
+            Cut::Bypass | Cut::Straighten | Cut::Take(_) => (1..code.len()).filter(is_site).collect(),
             Cut::Remove | Cut::Join => (1..code.len()).rev().filter(is_site).collect(),
         }
     }
@@ -57,6 +59,7 @@ impl Cut {
         for &site in sites {
             match self {
                 Cut::Bypass => body.branch_instead(site, (site, 0)),
+                Cut::Straighten => body.straighten(site),
                 Cut::Take(arm) => body.branch_instead(site, (site + 1, arm)),
                 Cut::Remove => body.remove(site),
                 Cut::Join => body.join(site),
@@ -76,6 +79,14 @@ fn op(instruction: &Instruction) -> Op {
 
 fn ids(instruction: &Instruction) -> impl Iterator<Item = Id> {
     instruction.input_operand.iter().filter_map(InstructionOperand::as_id)
+}
+
+fn branch(target: Id) -> Instruction {
+    Instruction {
+        opcode: Op::Branch as u32,
+        input_operand: vec![InstructionOperand::id(target)],
+        ..Instruction::default()
+    }
 }
 
 /// A function that is being cut. An instruction that goes leaves an `OpNop`, so that positions hold.
@@ -103,9 +114,27 @@ impl<'a> Body<'a> {
 
     /// Makes the header whose merge instruction is at `merge` a plain block. `target` is a position and an operand.
     fn branch_instead(&mut self, merge: usize, (position, operand): (usize, usize)) {
-        let input_operand = self.code[position].input_operand.get(operand).cloned().into_iter().collect();
+        let target = ids(&self.code[position]).nth(operand).unwrap_or(Id::NONE);
         self.code[merge] = Instruction::default();
-        self.code[merge + 1] = Instruction { opcode: Op::Branch as u32, input_operand, ..Instruction::default() };
+        self.code[merge + 1] = branch(target);
+    }
+
+    /// Layout order puts definitions before their uses, so the instructions can stay in it.
+    fn straighten(&mut self, merge: usize) {
+        let Some(label) = ids(&self.code[merge]).next() else {
+            // A construct around this one has been straightened.
+            return;
+        };
+        let Some(end) = (merge..self.code.len()).find(|&position| self.code[position].result_id == label.0) else {
+            return;
+        };
+        for position in merge..end {
+            let op = op(&self.code[position]);
+            if op.is_merge() || op.is_terminator() || matches!(op, Op::Label | Op::Phi) {
+                self.discard(position);
+            }
+        }
+        self.code[end - 1] = branch(label);
     }
 
     fn remove(&mut self, position: usize) {
@@ -127,12 +156,12 @@ impl<'a> Body<'a> {
         }
     }
 
-    fn join(&mut self, branch: usize) {
-        let label = Id(self.code[branch + 1].result_id);
-        let earlier = self.code[..branch].iter().rfind(|instruction| op(instruction) == Op::Label);
+    fn join(&mut self, position: usize) {
+        let label = Id(self.code[position + 1].result_id);
+        let earlier = self.code[..position].iter().rfind(|instruction| op(instruction) == Op::Label);
         if let Some(earlier) = earlier.filter(|_| self.uses.get(&label) == Some(&1)) {
             self.stand_ins.insert(label, Id(earlier.result_id));
-            self.code[branch..=branch + 1].fill(Instruction::default());
+            self.code[position..=position + 1].fill(Instruction::default());
         }
     }
 

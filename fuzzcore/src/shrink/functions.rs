@@ -1,11 +1,11 @@
-//! Cuts down the functions that a log adds, once no more entries can go.
+//! Cuts down the functions that are still added once the entries that a failure needs are known.
 
 use rustc_hash::FxHashMap;
 
 use super::candidate::{Candidate, Step};
 use super::cuts::{Constants, Cut};
 use super::judge::{Judge, Stopped};
-use super::search::remove_single_entries;
+use super::search::isolate_needed_entries;
 use crate::ir::{Module, Section};
 use crate::log::{AddFunction, Entry, entry};
 
@@ -19,7 +19,9 @@ pub(super) fn reduce_added_functions(judge: &mut Judge) -> Result<(), Stopped> {
         while Cut::ALL.into_iter().try_fold(false, |any, cut| Ok(make_cuts(judge, position, cut)? || any))? {
             any_made = true;
         }
-        while any_made && remove_single_entries(judge)? {}
+        if any_made {
+            isolate_needed_entries(judge)?;
+        }
     }
     Ok(())
 }

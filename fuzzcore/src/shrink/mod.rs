@@ -2,8 +2,8 @@
 //!
 //! A test costs a run on a driver, and a replay next to nothing, so the search spends replays to save tests. It
 //! bisects for the last entry that the failure needs, finds by replay alone the earlier entries without which that
-//! one would be skipped, and tries just those. It checks that no single entry can go, and ends by cutting down the
-//! functions that are still added.
+//! one would be skipped, and tries just those. It cuts down the functions that are still added, and ends by
+//! checking that no single entry can go.
 
 mod candidate;
 mod cuts;
@@ -45,7 +45,7 @@ pub struct Shrunk {
     pub variant: Variant,
     /// The tests that were run, not counting the first. No module is tested twice.
     pub tests: usize,
-    /// False if the search was stopped before it showed that no single entry, or part of an added function, can go.
+    /// False if the search was stopped before it showed that no single entry can go.
     pub minimal: bool,
 }
 
@@ -72,7 +72,9 @@ pub fn shrink(
         Interest::Stop => return Err(ShrinkError::Stopped),
     }
     let mut judge = Judge::new(original, whole, options.max_tests, test);
-    let minimal =
-        search::remove_entries(&mut judge).and_then(|()| functions::reduce_added_functions(&mut judge)).is_ok();
+    let minimal = search::isolate_needed_entries(&mut judge)
+        .and_then(|()| functions::reduce_added_functions(&mut judge))
+        .and_then(|()| search::remove_spare_entries(&mut judge))
+        .is_ok();
     Ok(judge.finish(minimal))
 }

@@ -9,14 +9,14 @@ use crate::original::Original;
 /// Positions in the log that shrinking began with.
 type Positions = BTreeSet<usize>;
 
-pub(super) fn remove_entries(judge: &mut Judge) -> Result<(), Stopped> {
-    isolate_needed_entries(judge)?;
+/// Goes on until no single entry can go.
+pub(super) fn remove_spare_entries(judge: &mut Judge) -> Result<(), Stopped> {
     while remove_single_entries(judge)? {}
     Ok(())
 }
 
 /// Finds the entries that the failure needs, last first, until they and their support are enough.
-fn isolate_needed_entries(judge: &mut Judge) -> Result<(), Stopped> {
+pub(super) fn isolate_needed_entries(judge: &mut Judge) -> Result<(), Stopped> {
     let mut needed = Positions::new();
     loop {
         let best = judge.best();
@@ -76,7 +76,7 @@ fn support(original: &Original, steps: &[Step], needed: &Positions) -> Positions
 }
 
 /// Tries the log without each entry, last first, and tells whether any could go.
-pub(super) fn remove_single_entries(judge: &mut Judge) -> Result<bool, Stopped> {
+fn remove_single_entries(judge: &mut Judge) -> Result<bool, Stopped> {
     let positions: Vec<usize> = judge.best().steps().map(|step| step.position).collect();
     let mut any_removed = false;
     for position in positions.into_iter().rev() {

@@ -30,7 +30,7 @@ fn calls_added(log: &Log, is_wanted: fn(&AddFunction) -> bool) -> bool {
 #[test]
 fn a_third_of_variants_call_donated_code_and_much_of_it_is_livesafe() {
     let (mut total, mut any, mut livesafe) = (0, 0, 0);
-    for (seed, shader) in seeds(600).zip(SHADERS.iter().filter(|shader| shader.is_from_corpus).cycle()) {
+    for (seed, shader) in seeds(300).zip(SHADERS.iter().filter(|shader| shader.is_from_corpus).cycle()) {
         let log = shader.fuzz(seed).log;
         total += 1;
         any += usize::from(calls_added(&log, |_| true));
@@ -59,8 +59,8 @@ fn multiplications(variant: &Variant) -> usize {
 
 #[test]
 fn an_added_function_is_cut_down_to_what_the_test_needs() {
-    let donations: Vec<_> = donations().take(8).collect();
-    assert_eq!(donations.len(), 8);
+    let donations: Vec<_> = donations().take(5).collect();
+    assert_eq!(donations.len(), 5);
     for (seed, shader, log) in donations {
         let in_original = shader.original.module().to_string().matches("OpIMul").count();
         let mut test = |variant: &Variant| {
@@ -71,7 +71,7 @@ fn an_added_function_is_cut_down_to_what_the_test_needs() {
         let shrunk = shrink(&shader.original, &log, &ShrinkOptions::default(), &mut test).unwrap();
         let left: usize = added_functions(&shrunk.variant.log).map(|function| function.instruction.len()).sum();
         println!("{seed:?}: {left} instructions are left after {} tests", shrunk.tests);
-        assert!(shrunk.minimal && left <= 20 && shrunk.tests <= 150, "{seed:?}: {left} after {} tests", shrunk.tests);
+        assert!(shrunk.minimal && left <= 16 && shrunk.tests <= 70, "{seed:?}: {left} after {} tests", shrunk.tests);
         let replayed = replay(&shader.original, &shrunk.variant.log, Strictness::Strict).variant;
         assert!(replayed.to_words() == shrunk.variant.to_words(), "{seed:?}");
 

@@ -1,4 +1,4 @@
-//! Final passes that change what functions mean nothing by: their control masks and their order.
+//! Final passes that change the control masks of functions and their order.
 
 use crate::ir::spirv::FunctionControl;
 use crate::log::{SetFunctionControl, SwapTwoFunctions};

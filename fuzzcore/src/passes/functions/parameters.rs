@@ -1,5 +1,6 @@
 //! Passes that add, reorder, pack and remove parameters.
 
+use super::bodies::outline_functions;
 use super::calls::choose_argument;
 use crate::log::{
     AddParameter, PermuteFunctionParameters, ReplaceParameterWithGlobal, ReplaceParamsWithStruct, UInt32Pair,
@@ -22,8 +23,13 @@ fn ordinary_parameters(module: &Module, func: Func) -> impl Iterator<Item = Id> 
     ids.filter(|&id| module.summary(module.type_of(id)).is_ordinary())
 }
 
-fn functions_with_ordinary_parameters(g: &Generator) -> Vec<Func> {
-    g.functions(|module, func| ordinary_parameters(module, func).next().is_some() && can_change(g, func))
+/// Compilers pass most arguments by pointer, so if there is no such function this tries to outline one.
+fn functions_with_ordinary_parameters(g: &mut Generator) -> Vec<Func> {
+    let has_one = |module: &Module, func| ordinary_parameters(module, func).next().is_some();
+    if !g.module().functions().any(|func| has_one(g.module(), func)) {
+        outline_functions(g);
+    }
+    g.functions(|module, func| has_one(module, func) && can_change(g, func))
 }
 
 pub(crate) fn add_parameters(g: &mut Generator) {

@@ -8,7 +8,7 @@ use crate::donors::{Donor, Form, Piece};
 use crate::fuzz::Profile;
 use crate::passes::prelude::*;
 
-const PERCENT_LIVESAFE: u32 = 60;
+const PERCENT_LIVESAFE: u32 = 65;
 /// Of the donations of dead code.
 const PERCENT_SPECIALIZING: u32 = 30;
 const MAX_DONATIONS: usize = 2;
