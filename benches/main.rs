@@ -2,11 +2,13 @@
 
 mod campaigns;
 mod generation;
+mod interpreter;
 
 use std::env;
 
 /// Generation comes first, since it reads the peak memory of all children so far.
-const SECTIONS: &[(&str, fn())] = &[("generation", generation::measure), ("campaigns", campaigns::measure)];
+const SECTIONS: &[(&str, fn())] =
+    &[("generation", generation::measure), ("campaigns", campaigns::measure), ("interpreter", interpreter::measure)];
 
 fn main() {
     let wanted: Vec<_> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();

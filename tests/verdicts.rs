@@ -10,6 +10,8 @@ use serde_json::Value;
 use crate::faults::TRIGGER;
 use crate::sandbox::{LAVAPIPE, Sandbox, folder, planted};
 
+const LONG_LOOP: &str = "for (uint i = 0u; i < 70000u + values[0]; i++) values[1] = values[1] * 3u + i;";
+
 /// A sandbox in which `verdicts` is `tests/verdicts`.
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -73,7 +75,7 @@ fn a_job_that_is_set_aside_still_finds_a_compilers_crash() {
 #[test]
 fn a_bare_shader_is_given_other_inputs_until_it_is_defined() {
     let sandbox = sandbox();
-    write_shader(&sandbox, "picky.comp", "values[1] = 1u << (15u - values[0]) * 8u;");
+    write_shader(&sandbox, "picky.comp", "values[1] = 8u / values[0];");
     let with_inputs = |seed| load(&sandbox.path("picky.comp"), &LoadOptions { seed }).unwrap();
     assert!(Subject::new(with_inputs(1)).unwrap().has_undefined_behaviour());
     assert_eq!(find_nothing(&sandbox, &format!("picky.comp --variants 2 {LAVAPIPE}")), [""; 0]);
@@ -158,25 +160,25 @@ fn a_compile_that_ends_late_is_slow_and_not_a_hang() {
 #[test]
 fn long_and_endless_loops_are_not_blamed_on_a_driver() {
     let sandbox = sandbox();
-    write_shader(
-        &sandbox,
-        "long.comp",
-        "for (uint i = 0u; i < 70000u + values[0]; i++) values[1] = values[1] * 3u + i;",
-    );
-    write_shader(&sandbox, "endless.comp", "while (values[0] > 0u) values[1]++;");
+    write_shader(&sandbox, "long.comp", LONG_LOOP);
+    write_shader(&sandbox, "endless.comp", "while (values[0] < 9u) values[1]++;");
     let skipped =
         find_nothing(&sandbox, &format!("long.comp endless.comp --variants 2 --timeout 1s {}", both_drivers(&sandbox)));
     for line in skipped.iter().filter(|line| line.contains("SwiftShader")) {
         assert!(line.starts_with("endless vulkan:SwiftShader it seems to loop for ever"), "{line}");
     }
-    assert!(skipped.iter().any(|line| line.starts_with("endless vulkan:llvmpipe it loops for ever")), "{skipped:#?}");
+    for start in ["endless vulkan:llvmpipe it loops for ever", "long vulkan:llvmpipe it loops for longer"] {
+        assert!(skipped.iter().any(|line| line.starts_with(start)), "{start} in {skipped:#?}");
+    }
 }
 
 #[test]
 fn vetting_is_kept_for_the_next_run_and_damage_to_it_is_harmless() {
     let sandbox = sandbox();
+    write_shader(&sandbox, "long.comp", LONG_LOOP);
+    sandbox.write("long.json", sandbox.bytes("jobs/hash.json"));
     let kept = || {
-        find_nothing(&sandbox, &format!("verdicts/chaotic/noise.frag --variants 1 {LAVAPIPE}"));
+        find_nothing(&sandbox, "long.json --variants 1 --target reference");
         let file = std::fs::read_dir(sandbox.path("quiet/vetted")).unwrap().next().unwrap().unwrap();
         (file.path(), file.metadata().unwrap().modified().unwrap(), std::fs::read(file.path()).unwrap())
     };
