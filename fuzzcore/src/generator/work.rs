@@ -1,97 +1,130 @@
 //! Bounds the work that a variant adds: to each invocation, and to a compiler that inlines every call.
 //!
-//! lavapipe 22 silently leaves loops after 65,535 iterations, and a slow variant wastes the campaign's time.
+//! lavapipe 22 silently leaves loops after 65,535 iterations, and a slow variant wastes the campaign's time. Dead code
+//! is not free: that driver runs it with all lanes masked off, and each loop in it once.
+
+use std::array::from_fn;
 
 use super::Generator;
 use crate::ir::{Block, Func};
 
-/// The weight of a block in a loop: the iterations that an original may run in all.
-const IN_A_LOOP: u64 = 5000;
-/// The weight of a block that runs once. It limits such places to 200 iterations, which every pixel pays for.
-const ONCE: u64 = 100;
-pub(super) const BUDGET: u64 = 20_000;
-/// The instructions that new calls may add to a fully inlined shader.
-pub(super) const INLINING_BUDGET: u64 = 4000;
 /// How often a livesafe function may take a back edge, over all its loops.
 pub(crate) const MAX_LOOP_LIMIT: usize = 4;
-/// Straight code counts against the budget too, at this rate.
-const INSTRUCTIONS_PER_ITERATION: u64 = 32;
+
+/// An amount of each sort of work, or a factor for each. Arithmetic on it saturates.
+#[derive(Clone, Copy)]
+pub(super) struct Work {
+    /// Instructions of the shader once it is fully inlined.
+    size: u64,
+    /// Instructions that an invocation runs.
+    steps: u64,
+    iterations: u64,
+}
+
+impl Work {
+    pub const BUDGET: Work = Work { size: 6000, steps: 8000, iterations: 20_000 };
+    const NONE: Work = Work { size: 0, steps: 0, iterations: 0 };
+    const UNKNOWN: Work = Work { size: u64::MAX, steps: u64::MAX, iterations: u64::MAX };
+    /// The weight of a block that runs once. It limits such places to 200 iterations, which every pixel pays for.
+    const ONCE: Work = Work { size: 1, steps: 1, iterations: 100 };
+
+    fn parts(self) -> [u64; 3] {
+        [self.size, self.steps, self.iterations]
+    }
+
+    fn zip(self, other: Work, combine: fn(u64, u64) -> u64) -> Work {
+        let [size, steps, iterations] = from_fn(|index| combine(self.parts()[index], other.parts()[index]));
+        Work { size, steps, iterations }
+    }
+
+    fn plus(self, other: Work) -> Work {
+        self.zip(other, u64::saturating_add)
+    }
+
+    fn times(self, other: Work) -> Work {
+        self.zip(other, u64::saturating_mul)
+    }
+
+    fn fits_in(self, limit: Work) -> bool {
+        self.parts().into_iter().zip(limit.parts()).all(|(part, limit)| part <= limit)
+    }
+}
+
+/// The iterations that an original may run in all. Passing the driver's cap spoils a test, so this is the worst case.
+const ITERATIONS_OF_ORIGINAL: u64 = 5000;
+/// The trips of one loop. A wrong guess only costs time, so this is a typical case.
+const TYPICAL_TRIPS: u64 = 8;
+/// A block that takes more functions than this to weigh is too costly for anything.
+const MAX_VISITS: u32 = 64;
 
 impl Generator<'_> {
-    /// Reserves what a call of `callee` in `block` costs, if the budgets allow. It never takes more than half of the
-    /// work that is left.
-    pub fn afford_call(&self, block: Block, callee: Func) -> bool {
-        let copies = self.copies(self.module().owner(block), &mut 64).max(1);
-        let allowance = self.spare_inlining.get() / copies;
-        let mut left = allowance;
-        let Some(steps) = self.steps_of(callee, &mut left) else {
-            return false;
-        };
-        let iterations = steps.div_ceil(INSTRUCTIONS_PER_ITERATION);
-        let is_affordable = self.weight(block, &mut 64).saturating_mul(iterations) <= self.spare_work.get() / 2
-            && self.afford_iterations(block, iterations);
-        if is_affordable {
-            self.spare_inlining.set(self.spare_inlining.get() - (allowance - left) * copies);
-        }
-        is_affordable
-    }
-
-    /// Reserves `iterations` more for each run of `block`, if the budget allows. Dead blocks are free.
+    /// Reserves `iterations` more for each run of `block`, if the budget allows.
     pub fn afford_iterations(&self, block: Block, iterations: u64) -> bool {
-        let cost = self.weight(block, &mut 64).saturating_mul(iterations);
-        self.spare_work.get().checked_sub(cost).map(|left| self.spare_work.set(left)).is_some()
+        // Later calls of a livesafe function are charged as if its limiter counted every back edge.
+        let is_unaccounted = iterations > 1 && self.facts().is_livesafe(self.module(), self.module().owner(block));
+        !is_unaccounted && self.afford(block, Work { iterations, ..Work::NONE }, self.spare_work.get())
     }
 
-    /// At most how many instructions one call of a livesafe function runs. Every instruction of the function, with
-    /// its calls inlined, is taken from `allowance`.
-    fn steps_of(&self, func: Func, allowance: &mut u64) -> Option<u64> {
+    /// Reserves what a call of `callee` in `block` costs, unless that is over half of what is left.
+    pub fn afford_call(&self, block: Block, callee: Func) -> bool {
+        let is_dead = self.facts().is_dead(self.module(), block);
+        self.afford_trips(block, callee, if is_dead { 1 } else { MAX_LOOP_LIMIT as u64 + 1 })
+    }
+
+    /// [`Generator::afford_call`] for a dead block that is to be put beside `block`.
+    pub fn afford_dead_call(&self, block: Block, callee: Func) -> bool {
+        self.afford_trips(block, callee, 1)
+    }
+
+    fn afford_trips(&self, block: Block, callee: Func, trips: u64) -> bool {
+        let half = self.spare_work.get().zip(Work::NONE, |spare, _| spare / 2);
+        self.work_of(callee, trips, &mut { half.size }).is_some_and(|work| self.afford(block, work, half))
+    }
+
+    fn afford(&self, block: Block, work: Work, limit: Work) -> bool {
+        // A function that nothing calls yet is charged when something does, but is not to grow without bound.
+        let cost = work.times(self.weight(block, &mut { MAX_VISITS }).zip(Work::ONCE, u64::max));
+        if cost.fits_in(limit) {
+            self.spare_work.set(self.spare_work.get().zip(cost, u64::saturating_sub));
+        }
+        cost.fits_in(limit)
+    }
+
+    /// The most that one call does, if a live block in a loop runs `trips` times. `None` once its inlined
+    /// instructions have used up `size_left`.
+    fn work_of(&self, func: Func, trips: u64, size_left: &mut u64) -> Option<Work> {
         let module = self.module();
-        let mut total: u64 = 0;
+        let mut total = Work::NONE;
         for block in module.blocks(func) {
-            let mut steps = if module.is_loop_header(block) { INSTRUCTIONS_PER_ITERATION } else { 0 };
+            let trips = if self.facts().is_dead(module, block) { 1 } else { trips };
+            let mut work = Work { iterations: module.is_loop_header(block).into(), ..Work::NONE };
             for inst in module.body(block) {
-                *allowance = allowance.checked_sub(1)?;
-                let called = module.callee(inst).map_or(Some(0), |callee| self.steps_of(callee, allowance))?;
-                steps = steps.saturating_add(called).saturating_add(1);
+                *size_left = size_left.checked_sub(1)?;
+                work = work.plus(Work { size: 1, steps: 1, iterations: 0 });
+                if let Some(callee) = module.callee(inst) {
+                    work = work.plus(self.work_of(callee, trips, size_left)?);
+                }
             }
-            if !self.facts().is_dead(module, block) {
-                let runs = if module.loops_running(block).next().is_some() { MAX_LOOP_LIMIT as u64 + 1 } else { 1 };
-                total = total.saturating_add(steps.saturating_mul(runs));
-            }
+            let runs = if trips > 1 && module.loops_running(block).next().is_some() { trips } else { 1 };
+            total = total.plus(work.times(Work { size: 1, steps: runs, iterations: runs }));
         }
         Some(total)
     }
 
-    /// How often a function occurs in a fully inlined shader.
-    fn copies(&self, func: Func, visits: &mut u32) -> u64 {
-        let module = self.module();
-        if *visits == 0 {
-            return u64::MAX;
-        }
-        *visits -= 1;
-        let callers = module.calls_of(func).filter_map(|call| module.function_of(call));
-        callers.fold(module.is_entry_point(func).into(), |sum, caller| sum.saturating_add(self.copies(caller, visits)))
-    }
-
-    fn weight(&self, block: Block, visits: &mut u32) -> u64 {
-        let module = self.module();
-        if self.facts().is_dead(module, block) {
-            return 0;
-        }
-        let calls = self.calls_weight(module.owner(block), visits);
-        if module.loops_running(block).next().is_some() { calls.max(IN_A_LOOP) } else { calls }
-    }
-
-    fn calls_weight(&self, func: Func, visits: &mut u32) -> u64 {
-        let module = self.module();
-        // A livesafe function may be given more calls later.
-        if *visits == 0 || self.facts().is_livesafe(module, func) {
-            return u64::MAX;
-        }
-        *visits -= 1;
+    /// By what factors work in a block counts.
+    fn weight(&self, block: Block, visits: &mut u32) -> Work {
+        let (module, func) = (self.module(), self.module().owner(block));
+        let Some(left) = visits.checked_sub(1) else {
+            return Work::UNKNOWN;
+        };
+        *visits = left;
+        let own = if module.is_entry_point(func) { Work::ONCE } else { Work::NONE };
         let sites = module.calls_of(func).filter_map(|call| module.block_of(call));
-        sites.fold(if module.is_entry_point(func) { ONCE } else { 0 }, |sum, site| {
-            sum.saturating_add(self.weight(site, visits))
+        let calls = sites.fold(own, |sum, site| sum.plus(self.weight(site, visits)));
+        module.loops_running(block).fold(calls, |outer, _| Work {
+            steps: outer.steps.saturating_mul(TYPICAL_TRIPS),
+            iterations: outer.iterations.max(ITERATIONS_OF_ORIGINAL),
+            ..outer
         })
     }
 }

@@ -22,7 +22,9 @@ pub(crate) fn add_function_calls(g: &mut Generator) {
                 && !module.leads_to(callee, module.owner(block))
         };
         let drawn = g.random().scattered(module.function_count()).take(CALLEE_DRAWS);
-        if let Some(callee) = drawn.map(|index| module.nth_function(index)).find(is_callable) {
+        if let Some(callee) = drawn.map(|index| module.nth_function(index)).find(is_callable)
+            && g.afford_call(block, callee)
+        {
             add_call(g, block, callee);
         }
     }
@@ -39,20 +41,22 @@ pub(super) fn call_from_somewhere(g: &mut Generator, callee: Func) -> Option<()>
     blocks.extend(g.module().entry_points().filter_map(|entry_point| {
         Some(g.module().entry_block(g.module().function(g.module().operand(entry_point, 1))?))
     }));
-    if g.facts().is_vetted(g.module(), callee) && blocks.iter().any(|&block| add_call(g, block, callee).is_some()) {
-        return Some(());
+    if g.facts().is_vetted(g.module(), callee)
+        && let Some(&block) = blocks.iter().find(|&&block| g.afford_call(block, callee))
+    {
+        return add_call(g, block, callee);
     }
-    let mut hosts = blocks.into_iter().take(MAX_CALLS);
-    hosts.find_map(|block| {
-        let dead = if g.facts().is_dead(g.module(), block) { block } else { add_dead_block(g, block)? };
-        add_call(g, dead, callee)
-    })
+    let host =
+        blocks.into_iter().find(|&block| !g.module().is_loop_header(block) && g.afford_dead_call(block, callee))?;
+    let dead = if g.facts().is_dead(g.module(), host) { host } else { add_dead_block(g, host)? };
+    add_call(g, dead, callee)
 }
 
+/// The caller has paid for it.
 fn add_call(g: &mut Generator, block: Block, callee: Func) -> Option<()> {
     let module = g.module();
     let points = module.onward(module.start_of(block)).filter(|&inst| module.is_insertable_before(inst));
-    let point = g.random().choose(points).filter(|_| g.afford_call(block, callee))?;
+    let point = g.random().choose(points)?;
     let mut argument_id = Vec::new();
     for parameter in module.parameters(callee).collect::<Vec<_>>() {
         let relevance = if g.random().chance(25) { Relevance::Irrelevant } else { Relevance::Relevant };

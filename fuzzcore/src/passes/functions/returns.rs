@@ -33,6 +33,7 @@ pub(super) fn merge_returns(g: &mut Generator, func: Func) -> Option<()> {
     if !merges.iter().all(|&merge| g.module().is_reachable(merge) && !g.module().is_loop_header(merge)) {
         return None;
     }
+    g.afford_iterations(entry, 1).then_some(())?;
     if g.module().branch_target(entry).is_none() {
         split_before(g, g.module().end_of(entry))?;
     }

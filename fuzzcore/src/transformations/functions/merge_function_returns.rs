@@ -102,17 +102,15 @@ impl Transformation for MergeFunctionReturns {
         let (mut relays, mut unforeseen) = (Vec::new(), Vec::new());
         for &merge in &exits.merges {
             if self.record(module, merge).is_none() {
-                let is_returning_id = notes.overflow_id(module)?.id().0;
-                let maybe_return_val_id = if is_void { 0 } else { notes.overflow_id(module)?.id().0 };
-                let merge_block_id = module.label(merge).0;
-                let opphi_to_suitable_id = Vec::new();
-                let drawn =
-                    ReturnMergingInfo { merge_block_id, is_returning_id, maybe_return_val_id, opphi_to_suitable_id };
-                relays.push(Relay::new(module, merge, &drawn, is_void)?);
-                unforeseen.push(drawn);
-            } else if let Some(record) = self.record(module, merge) {
-                relays.push(Relay::new(module, merge, record, is_void)?);
+                unforeseen.push(ReturnMergingInfo {
+                    merge_block_id: module.label(merge).0,
+                    is_returning_id: notes.overflow_id(module)?.id().0,
+                    maybe_return_val_id: if is_void { 0 } else { notes.overflow_id(module)?.id().0 },
+                    opphi_to_suitable_id: Vec::new(),
+                });
             }
+            let record = self.record(module, merge).or(unforeseen.last()).expect("a missing record was just made");
+            relays.push(Relay::new(module, merge, record, is_void)?);
         }
         let leave = |from, is_returning, value| Break { from, to: module.loop_exit(from), is_returning, value };
         let returns = exits.returns.iter().map(|&from| leave(from, yes, module.operand(module.terminator(from), 0)));

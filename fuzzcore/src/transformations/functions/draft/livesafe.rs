@@ -1,9 +1,11 @@
 //! The rewriting that makes an added function livesafe: loop limiters, returns for kills, and clamps on indices.
 
+use rustc_hash::FxHashMap;
+
 use super::Draft;
 use super::typing::indexed_type;
 use super::validity::Flow;
-use crate::log::{AddFunction, LoopLimiterInfo};
+use crate::log::{AddFunction, LoopLimiterInfo, UInt32Pair};
 use crate::transformations::prelude::*;
 
 /// Changes to a draft, by the positions that its instructions had.
@@ -50,6 +52,11 @@ struct Limiter {
     limit: Id,
 }
 
+/// Of several records for one id, the first counts.
+fn by_id<T>(records: &[T], id: impl Fn(&T) -> u32) -> FxHashMap<Id, &T> {
+    records.iter().rev().map(|record| (Id(id(record)), record)).collect()
+}
+
 impl Draft<'_> {
     pub fn make_livesafe(
         &self,
@@ -65,8 +72,13 @@ impl Draft<'_> {
             let limiter = self.add_limiter(entry, &mut rewriting)?;
             let is_fixed = !facts.is_recorded_irrelevant(limiter.one) && !facts.is_recorded_irrelevant(limiter.limit);
             notes.obey(is_fixed, Rule::BrokenClamp)?;
-            headers.try_for_each(|header| self.limit_loop(flow, header, entry, &limiter, notes, &mut rewriting))?;
+            let records = by_id(&entry.loop_limiter_info, |record| record.loop_header_id);
+            for header in headers {
+                let record = records.get(&self.label(header)).copied();
+                self.limit_loop(flow, header, record, &limiter, notes, &mut rewriting)?;
+            }
         }
+        let records = by_id(&entry.access_chain_clamping_info, |record| record.access_chain_id);
         for (position, instruction) in self.code.iter().enumerate() {
             match instruction.op {
                 Op::Kill | Op::Unreachable => rewriting.replacements.push((position, self.need_return(entry)?)),
@@ -74,7 +86,10 @@ impl Draft<'_> {
                     let callee = module.need_function(instruction.operand(0).0)?;
                     require(facts.is_livesafe(module, callee), "a callee is not livesafe")?;
                 }
-                op if op.is_access_chain() => self.clamp(position, entry, facts, notes, &mut rewriting)?,
+                op if op.is_access_chain() => {
+                    let pairs = records.get(&instruction.result).map(|record| &record.compare_and_select_ids[..]);
+                    self.clamp(position, pairs, facts, notes, &mut rewriting)?;
+                }
                 _ => {}
             }
         }
@@ -112,7 +127,7 @@ impl Draft<'_> {
         &self,
         flow: &Flow,
         header: usize,
-        entry: &AddFunction,
+        record: Option<&LoopLimiterInfo>,
         limiter: &Limiter,
         notes: &mut Notes,
         rewriting: &mut Rewriting,
@@ -123,7 +138,6 @@ impl Draft<'_> {
         };
         let merge = self.merge_instruction(header).and_then(|merge| self.block(merge.operand(0)));
         let merge = merge.filter(|&merge| flow.dominators.dominates(header, merge)).or_skip("a loop never ends")?;
-        let record = entry.loop_limiter_info.iter().find(|record| record.loop_header_id == self.label(header).0);
         let record = record.or_skip("a loop has no limiter ids")?;
         let LoopLimiterInfo { load_id, increment_id, compare_id, logical_op_id, .. } = *record;
         rewriting.largest_id =
@@ -178,14 +192,12 @@ impl Draft<'_> {
     fn clamp(
         &self,
         position: usize,
-        entry: &AddFunction,
+        pairs: Option<&[UInt32Pair]>,
         facts: &Facts,
         notes: &mut Notes,
         rewriting: &mut Rewriting,
     ) -> Result<(), Skip> {
         let (module, chain) = (self.module, &self.code[position]);
-        let record = entry.access_chain_clamping_info.iter().find(|record| record.access_chain_id == chain.result.0);
-        let pairs = record.map(|record| &record.compare_and_select_ids);
         let pairs =
             pairs.filter(|pairs| pairs.len() + 1 == chain.operands.len()).or_skip("a chain lacks clamping ids")?;
         let mut ty = module.pointer(self.type_of(chain.operand(0))).map_or(Id::NONE, |base| base.pointee);
