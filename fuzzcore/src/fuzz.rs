@@ -31,6 +31,8 @@ pub enum Profile {
     SpirV,
     /// spirv-fuzz's target of that name: integer constants keep their signedness.
     Wgsl,
+    /// What naga's SPIR-V reader takes, given an original that it takes.
+    Naga,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

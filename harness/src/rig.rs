@@ -64,7 +64,7 @@ impl Rig {
     /// What the target can take. Targets with one profile share their variants.
     pub fn profile(&self) -> Profile {
         match self.target().reads_through_naga() {
-            true => Profile::Wgsl,
+            true => Profile::Naga,
             false => Profile::SpirV,
         }
     }

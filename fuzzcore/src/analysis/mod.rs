@@ -11,6 +11,7 @@ mod dominators;
 mod globals;
 #[cfg(test)]
 mod kept;
+mod naga;
 mod numbers;
 mod pointers;
 mod preamble;

@@ -1,6 +1,7 @@
 //! What a pass works with: the variant so far, randomness, fresh ids, sites and operands.
 
 mod declare;
+mod naga;
 mod pools;
 mod random;
 mod sites;
@@ -14,7 +15,7 @@ pub(crate) use work::MAX_LOOP_LIMIT;
 
 use crate::donors::Donors;
 use crate::facts::Facts;
-use crate::fuzz::{FuzzOptions, Seed};
+use crate::fuzz::{FuzzOptions, Profile, Seed};
 use crate::ir::{Id, Module};
 use crate::log::Entry;
 use crate::original::{Original, Variant};
@@ -45,13 +46,15 @@ pub(crate) struct Generator<'a> {
     rate: u32,
     quota: usize,
     reach: Reach,
+    /// `None` unless the profile is naga's.
+    readable: Option<naga::Readable>,
 }
 
 impl<'a> Generator<'a> {
     pub fn new(original: &Original, donors: &'a Donors, options: &'a FuzzOptions, seed: Seed) -> Self {
         let random = Random::new(seed);
         let intended_entries = random.skewed_low(options.entries.clone());
-        Generator {
+        let mut generator = Generator {
             state: original.state.clone(),
             log: Vec::new(),
             pools: original.pools.clone(),
@@ -66,13 +69,19 @@ impl<'a> Generator<'a> {
             rate: 0,
             quota: 0,
             reach: Reach::Adds,
+            readable: None,
+        };
+        if options.profile == Profile::Naga {
+            generator.readable = Some(generator.as_readable(original.module().naga_obstacles()));
         }
+        generator
     }
 
     pub fn run(&mut self, pass: &Pass, rate: u32) {
         self.quota = self.random.within(1..=MAX_SITES.min(self.intended_entries.max(1)));
         (self.rate, self.reach) = (rate, pass.reach);
         (pass.run)(self);
+        self.stay_readable();
     }
 
     pub fn finish(self) -> Variant {
