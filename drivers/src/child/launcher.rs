@@ -13,8 +13,8 @@ pub const CHILD_SUBCOMMAND: &str = "__child";
 #[derive(Clone, Debug)]
 pub struct Launcher {
     program: PathBuf,
-    /// What process listings call the program.
-    shown_as: PathBuf,
+    /// What process listings and stack traces call the program. Traces are shared, so it has no folder.
+    shown_as: OsString,
     args: Vec<OsString>,
 }
 
@@ -29,8 +29,9 @@ impl Launcher {
     }
 
     pub fn new(program: impl Into<PathBuf>, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        let program = program.into();
-        Self { shown_as: program.clone(), program, args: args.into_iter().map(Into::into).collect() }
+        let program: PathBuf = program.into();
+        let shown_as = program.file_name().unwrap_or_default().into();
+        Self { shown_as, program, args: args.into_iter().map(Into::into).collect() }
     }
 
     pub(super) fn command(&self) -> Command {

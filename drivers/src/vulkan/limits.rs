@@ -30,6 +30,13 @@ pub(super) fn subgroup_size(adapter: &Adapter, stage: &PipelineStage) -> Option<
     })
 }
 
+/// Conformance scripts ask for full subgroups in workgroups of a width, such as 119, that no
+/// device's subgroups divide. Vulkan forbids that request, so it is not passed on.
+pub(super) fn requires_full_subgroups(stage: &PipelineStage, usage: &Usage) -> bool {
+    const SMALLEST_SUBGROUP: u32 = 4;
+    stage.subgroup.require_full && usage.workgroup_size.is_some_and(|[x, ..]| x.is_multiple_of(SMALLEST_SUBGROUP))
+}
+
 /// The limits that depend on a shader, and so are checked for each variant.
 pub(super) fn vet_stage(adapter: &Adapter, stage: &PipelineStage, usage: &Usage) -> Result<(), Failure> {
     let (limits, sizes, control) = (adapter.limits(), &adapter.subgroup_sizes, stage.subgroup);
@@ -63,7 +70,7 @@ pub(super) fn vet_stage(adapter: &Adapter, stage: &PipelineStage, usage: &Usage)
         true => sizes.max_subgroup_size,
         false => adapter.subgroup.subgroup_size,
     });
-    require(!control.require_full || workgroup[0].is_multiple_of(full), || {
+    require(!requires_full_subgroups(stage, usage) || workgroup[0].is_multiple_of(full), || {
         format!("full subgroups in a workgroup {} wide", workgroup[0])
     })
 }

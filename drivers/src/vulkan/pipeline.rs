@@ -9,6 +9,7 @@ use isomer_job::{Graphics, ImageView, Job, JobView, Pipeline, PipelineStage, Ste
 
 use super::device::{Device, Owned};
 use super::resources::image_of;
+use super::scan::scan;
 use super::{format, limits, stage_bit};
 use crate::backend::Failure;
 
@@ -87,7 +88,7 @@ impl Interface {
         let stages: Vec<_> = (pipeline.stages.iter().zip(&parts).zip(&mut extras))
             .map(|((stage, parts), (specialization, size))| {
                 let mut info = vk::PipelineShaderStageCreateInfo::default()
-                    .flags(stage_flags(stage))
+                    .flags(stage_flags(view.words(stage.shader), stage))
                     .stage(stage_bit(stage.stage))
                     .module(parts.module.raw())
                     .name(&parts.entry_point);
@@ -147,10 +148,10 @@ impl StageParts {
     }
 }
 
-fn stage_flags(stage: &PipelineStage) -> vk::PipelineShaderStageCreateFlags {
+fn stage_flags(words: &[u32], stage: &PipelineStage) -> vk::PipelineShaderStageCreateFlags {
     use vk::PipelineShaderStageCreateFlags as Flags;
     let mut flags = Flags::empty();
-    if stage.subgroup.require_full {
+    if stage.subgroup.require_full && limits::requires_full_subgroups(stage, &scan(words, stage)) {
         flags |= Flags::REQUIRE_FULL_SUBGROUPS;
     }
     // Vulkan forbids asking for both a varying size and a fixed one.

@@ -1,12 +1,18 @@
 //! Jobs through naga and wgpu, and the blame for what goes wrong there.
 
+use std::sync::Arc;
+
 use isomer_drivers::{Culprit, Environment, resolve};
-use isomer_job::{Crash, Outcome};
+use isomer_fuzzcore::{Donors, FuzzOptions, Module, Original, Profile, Seed, fuzz};
+use isomer_job::{Crash, Job, Outcome, Replacement};
 
 use crate::outputs::assert_expected;
-use crate::{compute_job, data, job_at, launcher, outputs, pool, pool_for, run, shared};
+use crate::validation::assert_clean;
+use crate::{
+    compute_job, corpus_job, data, job_at, launcher, outputs, pool, pool_for, repository, run, run_with, shared,
+};
 
-pub const BACK_ENDS: [&str; 2] = ["wgpu:vulkan:llvmpipe", "wgpu:gl"];
+const BACK_ENDS: [&str; 2] = ["wgpu:vulkan:llvmpipe", "wgpu:gl"];
 
 #[test]
 fn shader_jobs_pass_unless_naga_refuses_them() {
@@ -57,4 +63,61 @@ fn a_panic_is_a_crash_of_naga_and_the_device_beneath_can_run_the_job() {
         assert_eq!(beneath[0].name, "vulkan:llvmpipe");
         assert_eq!(data(&run(&pool_for(beneath[0].clone()), &job)), [5, 2]);
     }
+}
+
+#[test]
+fn conformance_scripts_pass_or_are_unsupported() {
+    let Some(paths) = shared("amber/any-driver", "amber") else {
+        return;
+    };
+    // naga 31 takes an operation's sign from its operands' type, loses array strides in GLSL, and leaves only the
+    // switch where a case leaves a loop.
+    let miscompiled = ["signed_op-", "array-stride-larger", "switch-merge-in-loop"];
+    let paths = paths.iter().filter(|path| !miscompiled.iter().any(|name| path.to_string_lossy().contains(name)));
+    let jobs: Vec<_> = paths.map(|path| job_at(path)).collect();
+    for pool in BACK_ENDS.into_iter().filter_map(pool) {
+        let runs = jobs.iter().map(|job| (job, run(&pool, job)));
+        let ran: Vec<_> = runs.filter(|(_, run)| !matches!(run.outcome, Outcome::Unsupported { .. })).collect();
+        for (job, run) in &ran {
+            assert_eq!(job.check(outputs(run)), [], "{}", job.name);
+        }
+        assert!(ran.len() >= 9, "only {} ran", ran.len());
+    }
+}
+
+#[test]
+fn state_and_resources_mean_what_they_do_in_vulkan() {
+    let job = job_at(&repository().join("drivers/tests/state.amber"));
+    assert_clean("vulkan:llvmpipe", |vulkan| {
+        let expected = run(vulkan, &job);
+        assert_eq!(job.check(outputs(&expected)), []);
+        for pool in BACK_ENDS.into_iter().filter_map(pool) {
+            // The second run starts from what the first left behind.
+            for _ in 0..2 {
+                assert_eq!(outputs(&run(&pool, &job)), outputs(&expected), "{}", pool.target().name);
+            }
+        }
+    });
+}
+
+#[test]
+fn naga_reads_the_variants_that_are_made_for_it() {
+    let Some(pool) = pool(BACK_ENDS[0]) else {
+        return;
+    };
+    let names = ["checksum_suite", "luma_histogram", "robin_hood_table", "lit_spheres", "truchet_cutout"];
+    let jobs = names.map(|name| Arc::new(Job { compile_only: Some(String::new()), ..(*corpus_job(name)).clone() }));
+    let module = |job: &Job| Module::from_words(&job[job.subjects().next().unwrap()].words).unwrap();
+    let donors = Donors::new(vec![module(&corpus_job("bigint_arithmetic")), module(&corpus_job("voronoi_mosaic"))]);
+    let refusals = |profile| {
+        let options = FuzzOptions { profile, ..FuzzOptions::default() };
+        let is_refused = |&(seed, job): &(u64, &Arc<Job>)| {
+            let words = fuzz(&Original::new(module(job)), &donors, &options, Seed(seed)).to_words();
+            let variant = [Replacement { shader: job.subjects().next().unwrap(), words }];
+            matches!(run_with(&pool, job, &variant).outcome, Outcome::Unsupported { .. })
+        };
+        (0..50).zip(jobs.iter().cycle()).filter(is_refused).count()
+    };
+    let (tailored, plain) = (refusals(Profile::Naga), refusals(Profile::SpirV));
+    assert!(tailored <= 3 && plain > 10, "of 50 variants naga refused {tailored}, and {plain} without its profile");
 }
