@@ -41,6 +41,9 @@ fn translate(file: &Text) -> Result<Vec<u32>, LoadError> {
         let parts: Vec<&str> = iter::once(error.message()).chain(error.notes()).collect();
         refused(error.location(source), parts.join(": "))
     })?;
+    if module.entry_points.is_empty() {
+        return Err(file.error("there is no @compute, @fragment or @vertex function"));
+    }
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).map_err(|error| {
         // Spans go from the function inwards.
         let innermost = error.spans().last().map(|(span, _)| span.location(source));

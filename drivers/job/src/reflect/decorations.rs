@@ -12,6 +12,10 @@ pub struct Decorations {
     pub offset: Option<u32>,
     pub array_stride: Option<u32>,
     pub matrix_stride: Option<u32>,
+    /// `Flat` or `NoPerspective`.
+    pub interpolation: Option<Decoration>,
+    /// `Centroid` or `Sample`.
+    pub sampling: Option<Decoration>,
     pub block: bool,
     pub buffer_block: bool,
     pub row_major: bool,
@@ -32,6 +36,8 @@ impl Decorations {
             Some(Decoration::Offset) => self.offset = operand,
             Some(Decoration::ArrayStride) => self.array_stride = operand,
             Some(Decoration::MatrixStride) => self.matrix_stride = operand,
+            found @ Some(Decoration::Flat | Decoration::NoPerspective) => self.interpolation = found,
+            found @ Some(Decoration::Centroid | Decoration::Sample) => self.sampling = found,
             Some(Decoration::Block) => self.block = true,
             Some(Decoration::BufferBlock) => self.buffer_block = true,
             Some(Decoration::RowMajor) => self.row_major = true,
@@ -52,6 +58,8 @@ impl Decorations {
             offset: self.offset.or(group.offset),
             array_stride: self.array_stride.or(group.array_stride),
             matrix_stride: self.matrix_stride.or(group.matrix_stride),
+            interpolation: self.interpolation.or(group.interpolation),
+            sampling: self.sampling.or(group.sampling),
             block: self.block || group.block,
             buffer_block: self.buffer_block || group.buffer_block,
             row_major: self.row_major || group.row_major,

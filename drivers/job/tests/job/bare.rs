@@ -58,8 +58,8 @@ fn the_seed_chooses_the_values() {
 #[test]
 fn a_fragment_shader_gets_a_vertex_stage_for_its_inputs() {
     let shader = b"#version 450
-        layout(location = 0) in vec2 uv;
-        layout(location = 0, component = 2) in float extra;
+        layout(location = 0) sample in vec2 uv;
+        layout(location = 0, component = 2) sample in float extra;
         layout(location = 1) flat in ivec3 cell;
         layout(location = 2) in mat2 turns[2];
         layout(location = 6) in Light { vec3 direction; flat dvec2 range; } light;
@@ -71,7 +71,7 @@ fn a_fragment_shader_gets_a_vertex_stage_for_its_inputs() {
     let interface = |shader: usize, class| {
         let module = isomer_job::reflect::Module::parse(&job.shaders[shader].words).unwrap();
         let varyings = module.varyings(&module.entry_points[0], class);
-        varyings.map(|v| (v.decorations.location, v.decorations.component, v.ty.members().len())).collect::<Vec<_>>()
+        varyings.map(|v| (v.decorations, v.ty.members().len())).collect::<Vec<_>>()
     };
     assert_eq!(interface(0, spirv::StorageClass::Input), interface(1, spirv::StorageClass::Output));
     // The alpha of `color` is undefined, so it is not compared.
@@ -176,4 +176,5 @@ fn wgsl_errors_point_at_the_users_line() {
     ] {
         assert_fails(&[("a.wgsl", shader(String::as_str(&body)).as_bytes())], expected);
     }
+    assert_fails(&[("a.wgsl", b"fn helper() {}")], "a.wgsl: there is no @compute");
 }

@@ -2,7 +2,7 @@
 
 mod writer;
 
-use spirv::{BuiltIn, Capability, ExecutionMode, Op, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass};
 
 use super::Cause;
 use crate::reflect::{Decorations, EntryPoint, Module, Type, Variable, Vector};
@@ -93,6 +93,13 @@ fn count_scalars(ty: &Type) -> Option<usize> {
     (count > 0).then_some(count)
 }
 
+fn can_interpolate(ty: &Type) -> bool {
+    match *ty.innermost() {
+        Type::Vector(vector) | Type::Matrix { column: vector, .. } => vector.scalar() == FLOAT,
+        ref other => other.members().iter().all(|member| can_interpolate(&member.ty)),
+    }
+}
+
 /// Calls `visit` with the type of each part of a composite, and not at all for a scalar.
 fn for_each_part(ty: &Type, mut visit: impl FnMut(&Type)) {
     match *ty {
@@ -177,11 +184,12 @@ fn write_sum(writer: &mut Writer, inputs: &[Varying<'_>], arrayed: bool, output:
     for varying in inputs {
         let ty = writer.ty(varying.ty);
         let first = (arrayed && !varying.per_patch).then(|| writer.constant(UINT, 0));
-        let (variable, pointer) =
-            declare(writer, StorageClass::Input, varying, first.map(|first| (first, MAX_PATCH_VERTICES)));
-        if !arrayed {
-            writer.flat(variable);
+        let mut decorations = *varying.decorations;
+        if !arrayed && !can_interpolate(varying.ty) {
+            decorations.interpolation = Some(Decoration::Flat);
         }
+        let varying = Varying { decorations: &decorations, ..*varying };
+        let pointer = declare(writer, StorageClass::Input, &varying, first.map(|first| (first, MAX_PATCH_VERTICES)));
         let value = writer.value(Op::Load, ty, &[pointer]);
         consume(writer, varying.ty, value, &mut sum);
     }
@@ -190,16 +198,15 @@ fn write_sum(writer: &mut Writer, inputs: &[Varying<'_>], arrayed: bool, output:
     writer.store(output, value);
 }
 
-/// A varying's variable, and a pointer to its value. With an index and a length it is an array.
-fn declare(writer: &mut Writer, class: StorageClass, varying: &Varying<'_>, element: Option<(u32, u32)>) -> (u32, u32) {
+/// Declares a varying, and gives a pointer to its value. With an index and a length it is an array.
+fn declare(writer: &mut Writer, class: StorageClass, varying: &Varying<'_>, element: Option<(u32, u32)>) -> u32 {
     let ty = writer.ty(varying.ty);
     let Some((index, length)) = element else {
-        let variable = writer.variable(class, ty, varying.decorations);
-        return (variable, variable);
+        return writer.variable(class, ty, varying.decorations);
     };
     let (array, pointer) = (writer.array(ty, length), writer.pointer(class, ty));
     let variable = writer.variable(class, array, varying.decorations);
-    (variable, writer.value(Op::AccessChain, pointer, &[variable, index]))
+    writer.value(Op::AccessChain, pointer, &[variable, index])
 }
 
 fn fragment_shader(inputs: &[Varying<'_>]) -> Shader {
@@ -230,7 +237,7 @@ fn control_shader(outputs: &[Varying<'_>]) -> Shader {
     let ramp = writer.value(Op::ConvertUToF, float, &[invocation]);
     for varying in outputs {
         let element = (!varying.per_patch).then_some((invocation, PATCH_VERTICES));
-        let (_, pointer) = declare(&mut writer, StorageClass::Output, varying, element);
+        let pointer = declare(&mut writer, StorageClass::Output, varying, element);
         let value = compose(&mut writer, varying.ty, &mut std::iter::repeat(ramp));
         writer.store(pointer, value);
     }

@@ -128,13 +128,14 @@ impl Writer {
                 emit(&mut self.annotations, op, &[target, &[decoration as u32, value]]);
             }
         }
-        if decorations.patch {
-            emit(&mut self.annotations, op, &[target, &[Decoration::Patch as u32]]);
+        // Vulkan heeds only the fragment stage's interpolation, but wgpu wants both stages to agree.
+        let Decorations { interpolation, sampling, patch, .. } = *decorations;
+        for decoration in [interpolation, sampling, patch.then_some(Decoration::Patch)].into_iter().flatten() {
+            emit(&mut self.annotations, op, &[target, &[decoration as u32]]);
         }
-    }
-
-    pub fn flat(&mut self, variable: u32) {
-        emit(&mut self.annotations, Op::Decorate, &[&[variable, Decoration::Flat as u32]]);
+        if sampling == Some(Decoration::Sample) {
+            self.require(Capability::SampleRateShading);
+        }
     }
 
     /// A 32-bit scalar.
