@@ -7,10 +7,10 @@ use isomer_job::{AmberError, Disagreement, Goal, OutputId, Replacement};
 
 pub(crate) const SCRIPT: &str = "reproduce.amber";
 
-/// The script runs no `--through` tool, so it holds the variant as the driver got it.
+/// It holds the shaders as they were before any `--through` tool.
 pub(crate) fn script(description: &Description, evidence: &Evidence) -> Result<String, AmberError> {
     let (job, shader) = (&evidence.job, description.shader);
-    let words = evidence.tool_output.as_ref().unwrap_or(&evidence.variant).clone();
+    let words = evidence.variant.clone();
     let is_original = words == job[shader].words;
     let wrong: BTreeSet<OutputId> = evidence.wrong_places().map(|place| place.output).collect();
     let disagreement = |output| {

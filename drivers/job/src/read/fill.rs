@@ -200,7 +200,7 @@ pub fn bind_unused(job: &mut Job) -> Result<(), Cause> {
 
 impl crate::Pipeline {
     /// Extends the push constants with zeros to the end of every block that the module declares.
-    pub(super) fn pad_push_constants(&mut self, module: &Module) -> Result<(), limits::Exceeded> {
+    pub(crate) fn pad_push_constants(&mut self, module: &Module) -> Result<(), limits::Exceeded> {
         let blocks = module.variables.iter().filter(|v| v.storage_class == spirv::StorageClass::PushConstant);
         let size =
             blocks.map(|block| block.ty.block_size(&Length::at_least)).fold(self.push_constants.len(), usize::max);

@@ -150,6 +150,28 @@ fn assembly_gets_the_oldest_version_in_which_it_is_valid() {
 }
 
 #[test]
+fn a_buffer_shorter_than_its_block_is_lengthened() {
+    let job = read(
+        "SHADER compute s GLSL
+        #version 450
+        layout(binding = 0) buffer Data { int data[3]; };
+        layout(push_constant) uniform Push { int first, second; };
+        void main() { data[0] = first; }
+        END
+        BUFFER b DATA_TYPE int32 DATA 7 END
+        PIPELINE compute p
+          ATTACH s
+          BIND BUFFER b AS storage DESCRIPTOR_SET 0 BINDING 0
+          BIND BUFFER b AS push_constant
+        END
+        RUN p 1 1 1
+        EXPECT b IDX 0 EQ 7",
+    );
+    assert_eq!((words(&job.resources[0].bytes), words(&job.pipelines[0].push_constants)), (vec![7, 0, 0], vec![7, 0]));
+    assert_eq!(job.pipelines[0].bindings[0].descriptors, [job.whole_buffer(job.outputs[0].resource)]);
+}
+
+#[test]
 fn a_bom_crlf_or_tabs_give_the_same_job() {
     let clean = script("buffers");
     assert_eq!(read(&format!("\u{feff}{}", clean.replace('\n', "\r\n"))), read(&clean));

@@ -66,6 +66,19 @@ fn every_bit_of_a_buffer_is_kept() {
 }
 
 #[test]
+fn padded_texels_reach_the_device_as_in_amber() {
+    let job = job_of(
+        "a.amber",
+        "SHADER compute s GLSL\n#version 450\nvoid main() {}\nEND
+            IMAGE i FORMAT R8G8B8_UINT DIM_1D WIDTH 2 DATA 1 2 3 4 5 6 END
+            PIPELINE compute p\nATTACH s\nBIND BUFFER i AS sampled_image DESCRIPTOR_SET 0 BINDING 0\nEND",
+    );
+    for job in [job_of("b.amber", &job.to_amber(&[], Goal::Runs).unwrap()), job] {
+        assert_eq!(job.resources[0].bytes, [1, 2, 3, 0, 4, 5]);
+    }
+}
+
+#[test]
 fn the_goal_chooses_the_comparison() {
     let job = job_of("a.comp", FLOATS);
     let variant = [Replacement { shader: ShaderId(0), words: job.shaders[0].words.clone() }];

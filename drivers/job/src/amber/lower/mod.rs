@@ -1,5 +1,6 @@
 //! Turns a script's commands into a job's.
 
+mod blocks;
 mod expectations;
 mod pipelines;
 mod resources;
@@ -65,7 +66,7 @@ pub fn job(file: &Text, script: &Script, shaders: &BTreeMap<ShaderId, ShaderId>,
     if lowering.job.pipelines.is_empty() && lowering.job.expectations.is_empty() {
         return Err(file.error("the script runs no pipeline and expects nothing"));
     }
-    lowering.finish_outputs().map_err(|cause| file.error(cause))?;
+    lowering.finish_outputs().and_then(|()| lowering.fill_out_blocks()).map_err(|cause| file.error(cause))?;
     let Lowering { job, pipeline_lines, .. } = lowering;
     checked(job).map_err(|cause| match &cause {
         Cause::Mismatch(mismatch) => file.error_at(pipeline_lines[mismatch.pipeline.0], cause),

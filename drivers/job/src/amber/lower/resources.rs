@@ -86,15 +86,11 @@ impl Buffer {
         Ok(image)
     }
 
-    /// Texels lose the padding that Amber gives them. Further mip levels and planes start as zeros.
+    /// Amber uploads the bytes as they are, any padding too. Further mip levels and planes start as zeros.
     fn texels(&self, image: &Image) -> Vec<u8> {
-        let (mut bytes, size) = (vec![0; image.byte_len()], self.element.spelled().size());
-        let elements = self.bytes.chunks_exact(self.element.stride).take(self.count);
-        if image.samples == 1 {
-            for (texel, element) in bytes.chunks_exact_mut(size).zip(elements) {
-                texel.copy_from_slice(&element[..size]);
-            }
-        }
+        let mut bytes = if image.samples == 1 { self.contents() } else { Vec::new() };
+        bytes.truncate(self.count * self.element.spelled().size());
+        bytes.resize(image.byte_len(), 0);
         bytes
     }
 }

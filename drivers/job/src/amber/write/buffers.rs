@@ -119,15 +119,19 @@ impl Writer<'_> {
             emit!(self.text, "BUFFER {name} DATA_TYPE {ty} {initialiser}");
             return Ok(());
         };
+        // Amber pads texels of three components, and uploads the padding with them.
+        let numbers = declaration.element.field(declaration.numbers.count);
         let (first, rest) = bytes.split_at(declaration.numbers.count * declaration.numbers.stride);
-        if rest.iter().any(|&byte| byte != 0) {
-            return inexpressible(format!("data in the mip levels or the stencil of `{}`", self.job[id].name));
+        let (declaration, mut padded) = (Declaration { numbers, ..declaration }, first.to_vec());
+        padded.resize(numbers.count * numbers.stride, 0);
+        if rest.iter().any(|&byte| byte != 0) || (padded.len() > first.len() && !declaration.spells(&padded)) {
+            return inexpressible(format!("the contents of `{}`", self.job[id].name));
         }
         // Amber cannot fill these, and only ever draws to them.
         let is_opaque = image.samples > 1 || image.format.has_depth() || image.format.has_stencil();
         let initialiser = match is_opaque && first.iter().all(|&byte| byte == 0) {
             true => String::new(),
-            false => format!(" {}", declaration.initialiser(bytes, "")?),
+            false => format!(" {}", declaration.initialiser(&padded, "")?),
         };
         emit!(self.text, "IMAGE {name} {}{initialiser}", shape(image));
         Ok(())
