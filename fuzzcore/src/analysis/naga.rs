@@ -13,7 +13,7 @@ impl Module {
         let in_function = |func| {
             let scopes = Scopes::of(self, func);
             let code: usize = self.code(func).map(|inst| self.obstacles_at(inst, &scopes)).sum();
-            code + self.blocks(func).filter(|&block| self.hides_back_edge(block)).count()
+            code + self.blocks(func).filter(|&block| self.hides_back_edge(block, &scopes)).count()
         };
         let declarations = self.section(Section::Globals).filter(|&inst| self.is_refused_declaration(inst)).count();
         declarations + self.functions().map(in_function).sum::<usize>()
@@ -82,14 +82,22 @@ impl Module {
         blocks.filter(|&block| !scopes.sees(self.block_number(block), self.block_number(home))).count()
     }
 
-    /// A branch to a merge block or a continue target is never taken for a back edge, so the loop's exit beside it
-    /// becomes a `break` where none may be.
-    fn hides_back_edge(&self, header: Block) -> bool {
-        let is_conditional_back_edge =
-            |&from: &Block| self.op(self.terminator(from)) == Op::BranchConditional && self.dominates(header, from);
-        self.is_loop_header(header)
-            && (self.is_merge_block(header) || self.is_continue_target(header))
-            && self.predecessors(header).iter().any(is_conditional_back_edge)
+    /// naga takes a conditional back edge for one only at the top level of the continue construct, before it has read
+    /// the loop's merge block, and if the header has no other role. Otherwise it writes a `break` where none may be.
+    fn hides_back_edge(&self, header: Block, scopes: &Scopes) -> bool {
+        let (Some(merge), Some(target)) = (self.merge_block(header), self.continue_target(header)) else {
+            return false;
+        };
+        let scope = |block| scopes.of_block[self.block_number(block)];
+        let is_hidden = |from| {
+            scope(from) != scope(target)
+                || self.block_rank(merge) < self.block_rank(from)
+                || self.is_merge_block(header)
+                || self.is_continue_target(header)
+        };
+        self.predecessors(header).iter().any(|&from| {
+            self.op(self.terminator(from)) == Op::BranchConditional && self.dominates(header, from) && is_hidden(from)
+        })
     }
 }
 
