@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 use crate::analysis::{Int, Relevance, Type};
 use crate::ir::{Id, Module, Op, StorageClass};
 
-/// Longer arrays are shortened. They become private memory, which every invocation initializes.
-const MAX_ARRAY_SCALARS: u32 = 64;
-const MAX_SCALARS: u32 = 256;
+/// Longer arrays are shortened. They become initialized private memory, and drivers compile a store for each scalar.
+const MAX_ARRAY_SCALARS: u32 = 16;
+const MAX_SCALARS: u32 = 96;
 
 /// A position in a donor's list of globals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
