@@ -52,7 +52,10 @@ pub fn load_from(files: &dyn Files, path: &Path, options: &LoadOptions) -> Resul
                 // The named form of the shader is used, even if there is a more compiled one.
                 Some(json) => {
                     let mut shaders = name.shaders(files);
-                    shaders.retain(|other| matches!((stage, other.kind), (Some(own), Kind::Shader(_, Some(other))) if own != other));
+                    shaders.retain(|other| match (stage, other.kind) {
+                        (Some(own), Kind::Shader(_, Some(other))) => own != other,
+                        _ => false,
+                    });
                     shaders.push(name);
                     graphicsfuzz::read(files, &json, shaders)
                 }

@@ -172,6 +172,16 @@ fn a_buffer_shorter_than_its_block_is_lengthened() {
 }
 
 #[test]
+fn one_module_in_hex_can_serve_as_any_of_its_stages() {
+    let words = read(&format!("{IDLE}PIPELINE compute p\nATTACH idle\nEND")).shaders.remove(0).words;
+    let hex: String = words.iter().flat_map(|word| word.to_le_bytes()).map(|byte| format!("{byte:#04x} ")).collect();
+    let attach = "ATTACH s TYPE compute ENTRY_POINT main\nSUBGROUP s\nREQUIRED_SIZE MAX\nEND";
+    let job = read(&format!("SHADER multi s SPIRV-HEX\n{hex}\nEND\nPIPELINE compute p\n{attach}\nEND"));
+    assert_eq!(job.shaders[0].words, words);
+    assert_eq!(job.pipelines[0].stages[0].subgroup.required_size, Some(isomer_job::SubgroupSize::Max));
+}
+
+#[test]
 fn a_bom_crlf_or_tabs_give_the_same_job() {
     let clean = script("buffers");
     assert_eq!(read(&format!("\u{feff}{}", clean.replace('\n', "\r\n"))), read(&clean));

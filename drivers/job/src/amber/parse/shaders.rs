@@ -36,10 +36,14 @@ impl Parser<'_> {
             "PASSTHROUGH" => return Err("only a vertex shader can be PASSTHROUGH".into()),
             "GLSL" => Code::Glsl(self.source()?, environment),
             "SPIRV-ASM" => Code::Assembly(self.source()?, environment),
-            "SPIRV-HEX" => Code::Binary(match self.source()? {
-                Source::Inline(_, text) => hex_bytes(&text)?,
-                Source::File(file) => hex_bytes(&file.text)?,
-            }),
+            "SPIRV-HEX" => {
+                let bytes = match self.source()? {
+                    Source::Inline(_, text) => hex_bytes(&text)?,
+                    Source::File(file) => hex_bytes(&file.text)?,
+                };
+                self.hold(bytes.len())?;
+                Code::Binary(bytes)
+            }
             "SPIRV-BIN" => {
                 self.tokens.keyword("FILE")?;
                 Code::Binary(self.named_file()?.1)
