@@ -3,6 +3,7 @@
 //! Judging the module, and not the entries, catches what only a combination of kinds brings about, and spares
 //! every kind any knowledge of naga.
 
+use super::work::Work;
 use super::{Generator, Pools};
 use crate::state::State;
 
@@ -11,7 +12,7 @@ pub(super) struct Readable {
     state: State,
     pools: Pools,
     entries: usize,
-    spare_work: u64,
+    spare_work: Work,
     obstacles: usize,
 }
 
