@@ -1,6 +1,6 @@
 //! Recognises a duplicate of a known finding without paying for a shrink.
 
-use isomer_drivers::{Isolation, PoolError};
+use isomer_drivers::{Culprit, Isolation, PoolError};
 use isomer_fuzzcore::{Log, Strictness};
 use serde::{Deserialize, Serialize};
 
@@ -30,9 +30,14 @@ impl Trial<'_> {
     /// The known findings that failed on this target as `suspect` does.
     pub(crate) fn alike<'k>(&self, known: &'k [Known], suspect: &Suspect) -> Vec<&'k Known> {
         let (target, failure) = (&self.rig.target().name, suspect.failure.to_string());
+        // Until it is confirmed, a slow compile is a hang.
+        let may_be_slow = |known: &Known| {
+            (known.kind, suspect.failure.kind) == (FindingKind::SlowCompile, FindingKind::Hang)
+                && known.target.is_none() == (suspect.failure.culprit == Culprit::Tool)
+        };
         let alike = |known: &&Known| {
             known.target.as_ref().is_none_or(|own| own == target)
-                && known.failure == failure
+                && (known.failure == failure || may_be_slow(known))
                 && known.kind != FindingKind::Flaky
         };
         known.iter().filter(alike).collect()

@@ -6,12 +6,18 @@ use isomer_drivers::{Isolation, PoolError};
 use isomer_fuzzcore::{Interest, ShrinkOptions, Variant, shrink};
 
 use crate::subject::complaint;
-use crate::{Case, Failure, FindingKind, Suspect, Trial};
+use crate::{Case, Failure, FindingKind, Judgement, Suspect, Trial};
+
+/// A search ends once its candidates have run to their time limit for about this long in all.
+const MOST_WAITING: Duration = Duration::from_secs(60);
+const FEWEST_WAITS: u32 = 4;
 
 pub(crate) struct Shrunk {
     pub best: Suspect,
     /// Whether no single entry or pass can go.
     pub minimal: bool,
+    /// A minimal case that is slow too, but not slow enough to be the example.
+    milder: Option<Case>,
     pub runs: usize,
     /// A candidate for each other failure that turned up.
     pub strays: Vec<Suspect>,
@@ -21,18 +27,39 @@ pub(crate) struct Shrunk {
 
 impl Shrunk {
     pub fn untouched(suspect: Suspect) -> Self {
-        Self { minimal: suspect.case.is_unchanged(), best: suspect, runs: 0, strays: Vec::new(), halt: None }
+        Self {
+            minimal: suspect.case.is_unchanged(),
+            best: suspect,
+            milder: None,
+            runs: 0,
+            strays: Vec::new(),
+            halt: None,
+        }
+    }
+
+    /// A case whose final entry sets the failure off. That of a log which is not minimal says nothing.
+    pub fn telling(&self) -> Option<&Case> {
+        self.minimal.then_some(&self.best.case).or(self.milder.as_ref())
+    }
+
+    /// The suspect as it was, with what this search has learnt.
+    fn start_again(self, suspect: &Suspect) -> Self {
+        let milder = self.telling().filter(|_| suspect.failure.is_about_time()).cloned();
+        Self { milder, runs: self.runs, ..Self::untouched(suspect.clone()) }
     }
 }
 
 struct Search<'a> {
     trial: &'a Trial<'a>,
     limit: Duration,
+    /// How many more candidates may run to the limit.
+    waits_left: u32,
     so_far: Shrunk,
 }
 
 impl Trial<'_> {
-    /// Shrinks a steady suspect. Gives `None` if the result does not fail in a fresh child.
+    /// Shrinks a steady suspect. Gives `None` if the result does not fail in a fresh child, unless that is a matter
+    /// of time, where it has run to the long limit once and stays as it was.
     pub(crate) fn shrink(&self, suspect: &Suspect) -> Option<Shrunk> {
         if suspect.case.is_unchanged() {
             return Some(Shrunk::untouched(suspect.clone()));
@@ -40,32 +67,29 @@ impl Trial<'_> {
         let limits = self.limits();
         // A short limit may lead the search to a shader that is merely slow. Then it starts again.
         let (search_limits, final_limit) = match suspect.failure.kind {
-            FindingKind::Hang => (vec![limits.shrinking(), limits.slow()], limits.slow()),
-            FindingKind::SlowCompile => (vec![limits.slow()], limits.slow()),
+            FindingKind::Hang | FindingKind::SlowCompile => (vec![limits.shrinking(), limits.slow()], limits.slow()),
             _ => (vec![limits.screening().max(suspect.run.wall * 2), limits.confirming()], limits.confirming()),
         };
-        let mut runs = 0;
+        let mut shrunk = Shrunk::untouched(suspect.clone());
         for limit in search_limits {
-            let mut search = Search { trial: self, limit, so_far: Shrunk::untouched(suspect.clone()) };
+            let waits_left = FEWEST_WAITS.max(MOST_WAITING.div_duration_f64(limit) as u32);
+            let mut search = Search { trial: self, limit, waits_left, so_far: shrunk };
             search.run();
-            let mut shrunk = search.so_far;
-            shrunk.runs += runs;
-            runs = shrunk.runs;
+            shrunk = search.so_far;
             if shrunk.halt.is_some() {
                 return Some(shrunk);
             }
-            match self.attempt(&shrunk.best.case, final_limit, Isolation::Fresh) {
-                Ok(judgement) => match judgement.suspect() {
-                    Some(again) if is_same(&suspect.failure, &again.failure) => {
-                        shrunk.best.run = again.run;
-                    }
-                    _ => continue,
-                },
+            match self.attempt(&shrunk.best.case, final_limit, Isolation::Fresh).map(Judgement::suspect) {
+                Ok(Some(again)) if is_same(&suspect.failure, &again.failure) => shrunk.best.run = again.run,
+                Ok(_) => {
+                    shrunk = shrunk.start_again(suspect);
+                    continue;
+                }
                 Err(halt) => shrunk.halt = Some(halt),
             }
             return Some(shrunk);
         }
-        None
+        suspect.failure.is_about_time().then_some(shrunk)
     }
 }
 
@@ -81,7 +105,7 @@ impl Search<'_> {
         loop {
             let minimal = self.shrink_log();
             if !self.shrink_passes() {
-                self.so_far.minimal = minimal && self.so_far.halt.is_none();
+                self.so_far.minimal = minimal && self.so_far.halt.is_none() && self.waits_left > 0;
                 return;
             }
         }
@@ -126,7 +150,7 @@ impl Search<'_> {
     /// Runs a candidate, and keeps it as the best if it fails in the wanted way.
     fn interest(&mut self, case: &Case) -> Interest {
         let so_far = &mut self.so_far;
-        if so_far.halt.is_some() {
+        if so_far.halt.is_some() || self.waits_left == 0 {
             return Interest::Stop;
         }
         let judgement = match self.trial.attempt(case, self.limit, Isolation::Shared) {
@@ -140,6 +164,7 @@ impl Search<'_> {
         let Some(seen) = judgement.suspect() else {
             return Interest::Boring;
         };
+        self.waits_left -= u32::from(seen.failure.is_about_time());
         if !is_same(&so_far.best.failure, &seen.failure) {
             if !so_far.strays.iter().any(|s| s.failure == seen.failure) {
                 so_far.strays.push(seen);

@@ -120,10 +120,6 @@ impl Triage<'_> {
                 Some(shrunk) if trial.fails_steadily(&shrunk.best)? => {
                     return self.found(steady.failure.kind, suspect, shrunk);
                 }
-                // It ran to the long limit once, but no shorter log is as slow.
-                None if steady.failure.is_about_time() => {
-                    return self.found(steady.failure.kind, suspect, Shrunk::untouched(steady));
-                }
                 _ => confirmation = trial.flaky(steady)?,
             }
         }
@@ -177,7 +173,7 @@ impl Triage<'_> {
         let ((culprit, attribution), elsewhere) = opinions.unwrap_or_else(|| (trial.presume(best), Vec::new()));
 
         let twin = shrunk.minimal.then(|| self.twin(&best.case)).flatten();
-        let known = self.sign(kind, culprit, &shrunk, twin.as_deref());
+        let known = self.sign(kind, culprit, &shrunk);
         if kind == FindingKind::Flaky && self.known.iter().any(|other| other.id == known.id) {
             self.conclusions.push(Conclusion::Duplicate(known.id));
             return Ok(());
@@ -238,21 +234,17 @@ impl Triage<'_> {
         Some(self.trial.subject.replay(case, &log, Strictness::Faithful).words)
     }
 
-    fn sign(&self, kind: FindingKind, culprit: Culprit, shrunk: &Shrunk, twin: Option<&[u32]>) -> Known {
-        let (Suspect { case, failure, .. }, job) = (&shrunk.best, &self.trial.subject.job.name);
+    fn sign(&self, kind: FindingKind, culprit: Culprit, shrunk: &Shrunk) -> Known {
+        let (Suspect { failure, .. }, job) = (&shrunk.best, &self.trial.subject.job.name);
         let alike = self.trial.alike(self.known, &shrunk.best);
-        // The final entry of a log that is not minimal says nothing about the bug.
-        let trigger = match shrunk.minimal {
-            true => Trigger::of(case, twin),
-            false => Trigger::default(),
-        };
+        let trigger = shrunk.telling().map(|case| Trigger::of(case, self.twin(case).as_deref())).unwrap_or_default();
         let signature = match kind {
             FindingKind::Flaky if failure.identifies_itself() => format!("sometimes {failure}"),
             FindingKind::Flaky => format!("sometimes {failure} in variants of {job}"),
-            _ if !shrunk.minimal && !failure.identifies_itself() => {
+            _ if shrunk.telling().is_none() && !failure.identifies_itself() => {
                 format!("{failure}, not fully shrunk")
             }
-            _ => match alike.iter().find(|known| known.trigger.resembles(&trigger)) {
+            _ => match alike.iter().find(|known| known.kind == kind && known.trigger.resembles(&trigger)) {
                 Some(known) => known.signature.clone(),
                 None => trigger.sign(failure, job),
             },
