@@ -28,26 +28,28 @@ impl Session {
         self.job = job;
     }
 
-    /// Runs the loaded job. Gives its outcome and the tool's output, or why it could not try.
+    /// Runs the loaded job, or says why it could not try. The tool's output is given to `passed_on`
+    /// before the driver sees it, since the driver may not survive that.
     pub fn run(
         &mut self,
         replacements: &[Replacement],
         tool_use: ToolUse,
         tracker: &mut Tracker,
-    ) -> Result<(Outcome, Vec<Replacement>), String> {
+        passed_on: impl FnOnce(&[Replacement]),
+    ) -> Result<Outcome, String> {
         let mut view = self.job.view_with(replacements);
-        let mut tool_output = Vec::new();
+        let tool_output;
         if let (Some(tool), ToolUse::Apply(passes)) = (&mut self.tool, tool_use) {
             tool_output = match tool.apply(view, passes, tracker) {
                 Ok(output) => output,
-                Err(ToolStop::Outcome(outcome)) => return Ok((outcome, Vec::new())),
+                Err(ToolStop::Outcome(outcome)) => return Ok(outcome),
                 Err(ToolStop::Broken(cause)) => return Err(cause),
             };
+            passed_on(&tool_output);
             view = self.job.view_with(&tool_output);
             tracker.enter(Step::Driver(Phase::Setup));
         }
-        let outcome = self.backend.run(view, tracker);
-        Ok((outcome.unwrap_or_else(Outcome::from), tool_output))
+        Ok(self.backend.run(view, tracker).unwrap_or_else(Outcome::from))
     }
 }
 
@@ -69,8 +71,9 @@ pub fn run_in_process(target: &Target, through: Option<&Through>, request: &Requ
     let mut session = Session::new(backend.map_err(cannot_start)?, tool);
     session.load(request.job.clone(), &mut tracker);
     let start = Instant::now();
-    let result = session.run(request.replacements, request.tool, &mut tracker);
-    let (outcome, tool_output) = result.map_err(|cause| PoolError::Broken { target: target.name.clone(), cause })?;
+    let mut tool_output = Vec::new();
+    let result = session.run(request.replacements, request.tool, &mut tracker, |output| tool_output = output.to_vec());
+    let outcome = result.map_err(|cause| PoolError::Broken { target: target.name.clone(), cause })?;
     let (end, in_driver) = (Instant::now(), tracker.in_driver);
 
     let ends = steps.iter().skip(1).map(|&(_, at)| at).chain([end]);

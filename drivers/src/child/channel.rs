@@ -48,10 +48,10 @@ pub(super) enum Reply {
     Devices(Vec<Device>),
     Ready,
     Step(Step),
+    ToolOutput(Vec<Replacement>),
     Done {
         /// `None` for the same as the last, as it nearly always is: images are costly to send.
         outcome: Option<Outcome>,
-        tool_output: Vec<Replacement>,
         /// Since the child started.
         cpu: Cpu,
     },

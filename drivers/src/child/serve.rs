@@ -1,5 +1,6 @@
 //! The child's side: opens one device, and runs what it is sent until its parent goes.
 
+use std::cell::RefCell;
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::os::unix::net::UnixStream;
@@ -112,18 +113,20 @@ fn run_orders(channel: &mut Channel, service: Service) -> io::Result<()> {
     let mut in_driver = cpu::thread_time() - start;
     channel.send(&Reply::Ready)?;
 
+    let channel = RefCell::new(channel);
+    let send = |reply: &Reply| channel.borrow_mut().send(reply);
     let mut last_outcome = None;
     loop {
-        let order: Order = receive(channel)?;
+        let order: Order = receive(&mut channel.borrow_mut())?;
         // Should any of these fail, the parent is gone and `follow_parent` is ending us.
         let mut announce = |step| {
             if step == Step::Validate {
                 // The tool has succeeded, and its chatter must not pass for the driver's.
                 let _ = ftruncate(io::stderr(), 0);
             }
-            let _ = channel.send(&Reply::Step(step));
+            let _ = send(&Reply::Step(step));
             if service.takes_turns && step == Step::Driver(Phase::Run) {
-                let _ = receive::<()>(channel);
+                let _ = receive::<()>(&mut channel.borrow_mut());
             }
         };
         let mut tracker = Tracker::new(&mut announce);
@@ -133,21 +136,22 @@ fn run_orders(channel: &mut Channel, service: Service) -> io::Result<()> {
             }
             let passes = order.passes.as_deref();
             let tool_use = passes.map_or(ToolUse::Bypass, ToolUse::Apply);
-            session.run(&order.replacements, tool_use, &mut tracker)
+            session.run(&order.replacements, tool_use, &mut tracker, |output| {
+                let _ = send(&Reply::ToolOutput(output.to_vec()));
+            })
         }));
         in_driver += tracker.in_driver;
         let reply = match result {
-            Ok(Ok((outcome, tool_output))) => {
+            Ok(Ok(outcome)) => {
                 let changed = last_outcome.as_ref() != Some(&outcome);
                 Reply::Done {
                     outcome: changed.then(|| last_outcome.insert(outcome).clone()),
-                    tool_output,
                     cpu: Cpu::of_this_process(in_driver),
                 }
             }
             Ok(Err(cause)) => Reply::Failed(cause),
             Err(_) => Reply::Failed("this is a bug in isomer".into()),
         };
-        channel.send(&reply)?;
+        send(&reply)?;
     }
 }

@@ -174,7 +174,8 @@ impl Child {
             tool: Duration::ZERO,
             compile: Duration::ZERO,
         };
-        let (outcome, tool_output, cpu) = loop {
+        let mut tool_output = Vec::new();
+        let (outcome, cpu) = loop {
             let end = match self.process.channel.receive() {
                 Ok(Some(Reply::Step(step))) => {
                     progress.enter(step);
@@ -186,9 +187,11 @@ impl Child {
                     }
                     continue;
                 }
-                Ok(Some(Reply::Done { outcome, tool_output, cpu })) => {
-                    break (self.survived(outcome)?, tool_output, cpu);
+                Ok(Some(Reply::ToolOutput(output))) => {
+                    tool_output = output;
+                    continue;
                 }
+                Ok(Some(Reply::Done { outcome, cpu })) => break (self.survived(outcome)?, cpu),
                 Ok(Some(Reply::Failed(cause))) => {
                     return Err(RunError::Broken(with_log(&cause, &mut self.process)));
                 }
@@ -205,7 +208,7 @@ impl Child {
                 }
             };
             let cpu = self.cpu_at_death(progress.step);
-            break (self.bury(end, progress.step)?, Vec::new(), cpu);
+            break (self.bury(end, progress.step)?, cpu);
         };
         let culprit = match outcome {
             // naga writes its output inside the call that has the driver compile it.

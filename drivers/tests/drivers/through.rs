@@ -7,7 +7,7 @@ use isomer_drivers::{Culprit, Pool, PoolError, Request, Run, ToolUse};
 use isomer_job::{Death, Outcome, ToolFailure, ToolFault};
 
 use crate::supervision::{wait_for_id, wait_until_gone};
-use crate::{PATIENT, compute_job, corpus_job, data, outputs, pool_through, run, shader_of, target};
+use crate::{PATIENT, compute_job, corpus_job, data, endless_job, outputs, pool_through, run, shader_of, target};
 
 /// A pool whose tool is a shell script, with its input in `$1` and its output in `$2`.
 fn scripted(script: &str) -> Option<Pool> {
@@ -41,6 +41,17 @@ fn the_driver_runs_what_the_tool_wrote() {
 
     let bypass = Request { tool: ToolUse::Bypass, ..Request::new(&job, PATIENT) };
     assert_eq!(data(&pool.run(&bypass).unwrap()), [5, 2]);
+}
+
+#[test]
+fn the_tools_output_outlives_the_driver() {
+    let Some(target) = target("vulkan:swiftshader") else {
+        return;
+    };
+    let job = endless_job();
+    let hung = pool_through(target, "cp {in} {out}").run(&Request::new(&job, Duration::from_secs(1))).unwrap();
+    assert!(matches!(hung.outcome, Outcome::Hang { .. }), "{hung:?}");
+    assert_eq!(hung.tool_output, shader_of(&job));
 }
 
 #[test]
