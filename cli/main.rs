@@ -21,6 +21,10 @@ use isomer_drivers::CHILD_SUBCOMMAND;
 
 use crate::exit::{Diagnostic, EXIT_CODES, Exit};
 
+/// A variant is thousands of small allocations, which take a tenth of its time with glibc's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Finds bugs in GPU shader compilers by running equivalent SPIR-V shaders on real drivers
 #[derive(Parser)]
 #[command(name = "isomer", version, after_help = EXIT_CODES)]

@@ -21,7 +21,6 @@
 //! assert_eq!(shrunk.variant.log.len(), 1);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-#![allow(dead_code, unused_imports)] // PENDING: goes when every kind is in.
 
 mod analysis;
 mod donors;

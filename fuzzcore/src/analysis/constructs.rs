@@ -17,8 +17,19 @@ pub(crate) struct Nesting {
 }
 
 /// By block number.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Constructs(Vec<Nesting>);
+
+impl Constructs {
+    /// Follows the split of `old`, which is no loop header. Its second half heads any selection that it did.
+    pub fn split(&mut self, module: &Module, old: Block, new: Block) {
+        if module.merge_instruction(new).is_some() {
+            let headers = self.0.iter_mut().flat_map(|nesting| [&mut nesting.construct, &mut nesting.switch_header]);
+            headers.filter(|header| **header == Some(old)).for_each(|header| *header = Some(new));
+        }
+        self.0.push(self.0[module.block_number(old)]);
+    }
+}
 
 impl Module {
     /// The merge block of a header.

@@ -11,11 +11,20 @@ use crate::ir::{Block, Func, Module, Op};
 pub(crate) type Blocks = SmallVec<[Block; 4]>;
 
 /// The analyses of one function's control flow. Each is made when first asked for, and an edit to the function's
-/// branches drops them all.
+/// branches drops them all, unless it is a [`Growth`].
 #[derive(Clone, Debug, Default)]
 pub(crate) struct FlowCache(OnceLock<Arc<Flow>>);
 
-#[derive(Debug)]
+/// The two commonest edits to control flow. Each adds one block, and so little else that the analyses are patched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Growth {
+    /// The new block takes over the old one's edges and merge instruction, and the old one branches to it.
+    Split,
+    /// The old block had one successor, which it dominates, and gains a second way there through the new block.
+    Detour,
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct Flow {
     /// By block number.
     pub blocks: Vec<Option<Block>>,
@@ -85,8 +94,35 @@ impl Module {
         &self.flow(func).graph
     }
 
+    fn successor_numbers(&self, block: Block) -> impl Iterator<Item = usize> {
+        let targets = self.successors(block).filter(move |&target| self.owner(target) == self.owner(block));
+        targets.map(|target| self.block_number(target))
+    }
+
     pub(super) fn flow(&self, func: Func) -> &Flow {
         self.flow_cache(func).0.get_or_init(|| Arc::new(Flow::new(self, func)))
+    }
+}
+
+impl FlowCache {
+    /// The cache of a function after `new` grew out of `old`, given this one from before.
+    pub fn grown(mut self, module: &Module, growth: Growth, old: Block, new: Block) -> FlowCache {
+        let Some(flow) = self.0.get_mut().map(Arc::make_mut) else {
+            return self;
+        };
+        let (old_number, new_number) = (module.block_number(old), module.block_number(new));
+        flow.blocks.push(Some(new));
+        flow.graph.add_node();
+        for block in [old, new] {
+            flow.graph.set_edges(module.block_number(block), module.successor_numbers(block));
+        }
+        flow.dominators.add_child(old_number, new_number, growth == Growth::Split);
+        flow.post_dominators.take();
+        match flow.constructs.get_mut() {
+            Some(constructs) if growth == Growth::Split => constructs.split(module, old, new),
+            _ => drop(flow.constructs.take()),
+        }
+        self
     }
 }
 
@@ -96,8 +132,7 @@ impl Flow {
         let (mut blocks, mut graph) = (vec![None; count], Graph::new(count + 1));
         for block in module.blocks(func) {
             let number = module.block_number(block);
-            let targets = module.successors(block).filter(|&target| module.owner(target) == func);
-            graph.set_edges(number, targets.map(|target| module.block_number(target)));
+            graph.set_edges(number, module.successor_numbers(block));
             blocks[number] = Some(block);
         }
         let dominators = DominatorTree::new(&graph, module.block_number(module.entry_block(func)));

@@ -15,6 +15,10 @@ impl Graph {
         Graph { spans: vec![(0, 0); nodes], targets: Vec::with_capacity(2 * nodes) }
     }
 
+    pub fn add_node(&mut self) {
+        self.spans.push((0, 0));
+    }
+
     /// Gives `node` these edges, in place of any that it had.
     pub fn set_edges(&mut self, node: usize, targets: impl IntoIterator<Item = usize>) {
         let start = self.targets.len() as u32;
@@ -80,6 +84,10 @@ struct Node {
     size: u32,
 }
 
+impl Node {
+    const UNREACHED: Node = Node { parent: ABSENT, enter: ABSENT, size: 0 };
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct DominatorTree(Vec<Node>);
 
@@ -87,7 +95,7 @@ impl DominatorTree {
     /// Cooper, Harvey and Kennedy's iteration, pushing along edges so that no predecessor lists are needed.
     pub fn new(graph: &Graph, root: usize) -> Self {
         let order = graph.reverse_post_order(root);
-        let mut nodes = vec![Node { parent: ABSENT, enter: ABSENT, size: 0 }; graph.spans.len()];
+        let mut nodes = vec![Node::UNREACHED; graph.spans.len()];
         // Until the tree is numbered, `enter` is the position in `order`.
         for (position, &node) in order.iter().enumerate() {
             nodes[node as usize].enter = position as u32;
@@ -123,6 +131,23 @@ impl DominatorTree {
             nodes[node as usize] = Node { parent, enter, size: 1 };
         }
         DominatorTree(nodes)
+    }
+
+    /// Puts the unreached node `child` right under `parent`, above all its other children if `adopts`, and adds a node.
+    pub fn add_child(&mut self, parent: usize, child: usize, adopts: bool) {
+        self.0.push(Node::UNREACHED);
+        let Node { enter, size, .. } = self.0[parent];
+        if size == 0 {
+            return;
+        }
+        for node in self.0.iter_mut().filter(|node| node.size > 0) {
+            if adopts && node.parent == parent as u32 && node.enter != enter {
+                node.parent = child as u32;
+            }
+            node.size += u32::from(enter.wrapping_sub(node.enter) < node.size);
+            node.enter += u32::from(node.enter > enter);
+        }
+        self.0[child] = Node { parent: parent as u32, enter: enter + 1, size: if adopts { size } else { 1 } };
     }
 
     pub fn is_reachable(&self, node: usize) -> bool {

@@ -22,7 +22,7 @@ mod types;
 
 pub(crate) use call_graph::LazyCallGraph;
 pub(crate) use constants::Relevance;
-pub(crate) use control_flow::{Blocks, FlowCache};
+pub(crate) use control_flow::{Blocks, FlowCache, Growth};
 pub(crate) use definedness::is_total_in_glsl;
 pub(crate) use dominators::{DominatorTree, Graph};
 pub(crate) use numbers::{Relation, float_category, is_portable_float};

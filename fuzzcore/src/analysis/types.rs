@@ -4,6 +4,8 @@ use crate::ir::{Capability, Decoration, Id, Module, Op, StorageClass};
 
 /// Variables and constants of larger types cost a driver time without testing anything new.
 const MAX_ORDINARY_SCALARS: u32 = 512;
+/// Compilers expand a whole-value access scalar by scalar. lavapipe 22 takes minutes over a few with hundreds.
+const MAX_SMALL_SCALARS: u16 = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Type<'a> {
@@ -35,7 +37,7 @@ pub(crate) enum Type<'a> {
     Function,
     /// Images, samplers and every other type whose values cannot be looked into.
     Opaque,
-    NotAType,
+    Missing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,6 +80,7 @@ impl TypeSummary {
     const NOT_PLAIN: u8 = 1;
     const LAID_OUT: u8 = 2;
     const STORAGE_ONLY: u8 = 4;
+    /// Has an array whose length is a specialization constant, or wider than a word.
     const SPECIALIZED: u8 = 8;
     const POINTER: u8 = 16;
     const OPAQUE: u8 = 32;
@@ -94,6 +97,11 @@ impl TypeSummary {
         self.depth > 0 && self.traits & !Self::FLOAT == 0 && u32::from(self.scalars) <= MAX_ORDINARY_SCALARS
     }
 
+    /// An ordinary type whose values are cheap to load, store and pass around whole.
+    pub fn is_small(self) -> bool {
+        self.is_ordinary() && self.scalars <= MAX_SMALL_SCALARS
+    }
+
     /// Has strides, offsets or built-in members, which only some storage classes allow.
     pub fn is_laid_out(self) -> bool {
         self.traits & Self::LAID_OUT != 0
@@ -102,11 +110,6 @@ impl TypeSummary {
     /// Has 8- or 16-bit scalars that the module's capabilities let it load, store and convert, but no more.
     pub fn is_storage_only(self) -> bool {
         self.traits & Self::STORAGE_ONLY != 0
-    }
-
-    /// Has an array whose length is a specialization constant, or wider than a word.
-    pub fn is_specialized(self) -> bool {
-        self.traits & Self::SPECIALIZED != 0
     }
 
     pub fn has_pointer(self) -> bool {
@@ -127,7 +130,7 @@ impl Module {
     /// The shape of the type `ty`.
     pub(crate) fn shape(&self, ty: Id) -> Type<'_> {
         let Some(def) = self.def(ty) else {
-            return Type::NotAType;
+            return Type::Missing;
         };
         match (self.op(def), self.words(def)) {
             (Op::TypeVoid, _) => Type::Void,
@@ -144,7 +147,7 @@ impl Module {
                 .map_or(Type::Opaque, |class| Type::Pointer(Pointer { class, pointee: Id(pointee) })),
             (Op::TypeFunction, _) => Type::Function,
             (op, _) if op.is_type() => Type::Opaque,
-            _ => Type::NotAType,
+            _ => Type::Missing,
         }
     }
 
@@ -262,7 +265,7 @@ impl Module {
             (Type::Struct { members: x }, Type::Struct { members: y }) => {
                 is_small && x.len() == y.len() && x.iter().zip(y).all(|(&x, &y)| self.structurally_equal(Id(x), Id(y)))
             }
-            (Type::Opaque | Type::Function | Type::NotAType, _) => false,
+            (Type::Opaque | Type::Function | Type::Missing, _) => false,
             (x, y) => x == y,
         };
         same_shape && decorations(a) == decorations(b)
@@ -311,7 +314,7 @@ impl Module {
                 })
             }
             Type::Pointer(_) => leaf(S::NOT_PLAIN | S::POINTER),
-            Type::Void | Type::Function | Type::Opaque | Type::NotAType => leaf(S::NOT_PLAIN | S::OPAQUE),
+            Type::Void | Type::Function | Type::Opaque | Type::Missing => leaf(S::NOT_PLAIN | S::OPAQUE),
         };
         let layout = [Decoration::ArrayStride, Decoration::Offset, Decoration::MatrixStride, Decoration::BuiltIn];
         let is_laid_out = layout.into_iter().any(|decoration| self.has_decoration(ty, decoration));

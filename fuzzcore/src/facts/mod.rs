@@ -135,7 +135,7 @@ impl Facts {
     pub fn may_have_synonym(&self, module: &Module, id: Id) -> bool {
         let op = module.op_of(id);
         match module.shape_of(id) {
-            Type::Void | Type::NotAType => false,
+            Type::Void | Type::Missing => false,
             Type::Pointer(_) if matches!(op, Op::ConstantNull | Op::Undef) => false,
             _ => op != Op::SampledImage && !self.is_irrelevant(module, id) && !module.is_decorated(id),
         }
@@ -156,5 +156,5 @@ impl Facts {
 }
 
 fn is_value(module: &Module, id: Id) -> bool {
-    !matches!(module.shape_of(id), Type::Pointer(_) | Type::NotAType)
+    !matches!(module.shape_of(id), Type::Pointer(_) | Type::Missing)
 }

@@ -95,10 +95,6 @@ impl Synonyms {
         successors(Some(start), move |&member| Some(self.node(member).next).filter(|&next| next != start))
     }
 
-    pub fn class_size(&self, member: Member) -> usize {
-        self.node(self.class(member)).size as usize
-    }
-
     /// How many members there are, for drawing one with [`Synonyms::nth`].
     pub fn member_count(&self) -> usize {
         self.nodes.len()

@@ -29,7 +29,7 @@ const FIRST_ID_GAP: u32 = 100;
 const WORDS_PER_ENTRY: usize = 12;
 const SPARE_WORDS: usize = 2000;
 /// One run of a pass takes at most this many sites. Many short runs build on each other more than a few long ones.
-const MAX_SITES: usize = 24;
+const MAX_SITES: usize = 16;
 
 /// Drawing random numbers and fresh ids takes only `&self`, so both can be mixed freely with reading the module.
 pub(crate) struct Generator<'a> {

@@ -50,7 +50,7 @@ impl Pools {
 fn wants_met_by(module: &Module, inst: Inst) -> SmallVec<[Want; 3]> {
     let ty = module.result_type(inst);
     let wants: &[Want] = match module.shape(ty) {
-        Type::NotAType | Type::Void => &[],
+        Type::Missing | Type::Void => &[],
         _ if module.op(inst) == Op::Function => &[],
         Type::Pointer(_) => &[Want::Type(ty), Want::Pointer],
         Type::Vector { .. } | Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. } => {
@@ -81,8 +81,8 @@ impl Generator<'_> {
         drawn.chain(neighbours).find(is_usable).map(|inst| module.result(inst))
     }
 
-    /// A random type of which new variables and constants are valid anywhere.
-    pub fn draw_ordinary_type(&self) -> Option<Id> {
+    /// A random small type of which new variables and constants are valid anywhere.
+    pub fn draw_small_type(&self) -> Option<Id> {
         let module = self.module();
         let candidates = self.random.scattered(module.instructions_ever()).map(|index| module.nth_instruction(index));
         let type_at = |inst| {
@@ -91,6 +91,6 @@ impl Generator<'_> {
         // Declarations are preferred, or the commonest scalar types would crowd out the rest.
         let mut types =
             candidates.take(256).filter(|&inst| module.is_global(inst) || self.random.chance(10)).map(type_at);
-        types.find(|&ty| module.summary(ty).is_ordinary())
+        types.find(|&ty| module.summary(ty).is_small())
     }
 }

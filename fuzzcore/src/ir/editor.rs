@@ -11,6 +11,7 @@ use super::module::{BlockData, FuncData, InstData, Parent};
 use super::{
     Block, Func, Id, Inst, Instruction, Module, Op, Operands, Section, StorageClass, Use, Version, Word, operands,
 };
+use crate::analysis::Growth;
 
 pub(crate) struct Editor<'a>(pub(super) &'a mut Module);
 
@@ -247,6 +248,16 @@ impl<'a> Editor<'a> {
         if self.insts[terminator].lines.len > 0 {
             self.0.insts[merge].lines = std::mem::take(&mut self.0.insts[terminator].lines);
         }
+    }
+
+    /// Runs an `edit` that makes exactly this growth of `old`, and gives the new block. That spares rebuilding the
+    /// function's analyses.
+    pub fn grow(&mut self, growth: Growth, old: Block, edit: impl FnOnce(&mut Self) -> Block) -> Block {
+        let func = self.owner(old);
+        let before = std::mem::take(&mut self.0.funcs[func].flow);
+        let new = edit(self);
+        self.0.funcs[func].flow = before.grown(self, growth, old, new);
+        new
     }
 
     /// Moves a block before `next`, or last. The entry block must stay first.

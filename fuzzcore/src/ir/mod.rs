@@ -16,7 +16,7 @@ mod verify;
 pub use decode::DecodeError;
 pub(crate) use editor::{Editor, Position};
 pub(crate) use encode::little_endian;
-pub(crate) use grammar::{Fit, Slot, slots_of};
+pub(crate) use grammar::Slot;
 pub use handles::Id;
 pub(crate) use handles::{Block, FreshId, Func, Handle, Inst};
 pub(crate) use index::Use;

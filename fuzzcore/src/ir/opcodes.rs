@@ -2,7 +2,7 @@
 
 use super::Op;
 
-pub(crate) trait OpClass {
+pub(crate) trait OpClass: Copy {
     /// From `first` to `last` inclusive, by number.
     fn is_between(self, first: Op, last: Op) -> bool;
     /// Numbered beyond the core specification's own range.

@@ -16,7 +16,7 @@ const OPENING: &str = "donate_modules";
 /// How the next repeated pass is chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Strategy {
-    /// Cycles through a list of random passes, each followed by some that it recommends.
+    /// Cycles through a growing list of random passes, each followed by some that it recommends.
     #[default]
     Looped,
     /// Takes a recommended pass half the time, and otherwise a random one.
@@ -96,13 +96,12 @@ impl Schedule {
     fn next_in_cycle(&mut self, random: &Random, entries: usize) -> usize {
         if self.queue.is_empty() {
             // A cycle that has run dry would leave the variant close to its original.
-            if self.cycle.is_empty() || entries <= self.entries_before_cycle + self.cycle.len() {
-                for _ in 0..random.within(3..=12) {
-                    let pass = self.any(random);
-                    let recommended = self.recommendations(pass, random);
-                    self.cycle.push(pass);
-                    self.cycle.extend(recommended);
-                }
+            let is_dry = self.cycle.is_empty() || entries <= self.entries_before_cycle + self.cycle.len();
+            for _ in 0..random.within(if is_dry { 4..=14 } else { 0..=3 }) {
+                let pass = self.any(random);
+                let recommended = self.recommendations(pass, random);
+                self.cycle.push(pass);
+                self.cycle.extend(recommended);
             }
             self.queue.extend(&self.cycle);
             self.entries_before_cycle = entries;

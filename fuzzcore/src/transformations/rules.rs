@@ -75,7 +75,6 @@ rules! {
     BrokenStructure: "breaks a rule of structured control flow",
 
     StaleAnalysis: "is replayed differently by spirv-fuzz, whose analyses are out of date there",
-    SpecializedArray: "uses an array sized by a specialization constant, on which spirv-fuzz crashes",
     NamedId: "rewrites an id with a debug name, on which spirv-fuzz crashes",
     UnreachableMerge: "merges returns through a loop whose merge block is unreachable",
 }

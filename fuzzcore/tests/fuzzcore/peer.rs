@@ -22,7 +22,7 @@ fn assert_agreement(edit: impl Fn(&Shader, Log, Seed) -> Log) {
         fs::write(folder.path().join("log"), log.to_binary()).unwrap();
         // Its dominance test takes exponential time on some functions.
         let mut command = Command::new("timeout");
-        command.arg("20").arg(&peer).args(["in.spv", "-o", "out.spv", "--replay=log"]).current_dir(&folder);
+        command.arg("120").arg(&peer).args(["in.spv", "-o", "out.spv", "--replay=log"]).current_dir(&folder);
         let status = command.status().unwrap();
         let ours = Module::from_words(&replay(&shader.original, log, Strictness::Faithful).variant.to_words()).unwrap();
         let theirs = status.success().then(|| read_module(&folder.path().join("out.spv")));

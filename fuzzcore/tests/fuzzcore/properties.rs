@@ -102,6 +102,13 @@ fn every_kind_is_in_at_least_one_log_in_a_hundred() {
         total += 1;
     }
     logs_with.iter().for_each(|(name, logs)| println!("{:5.1}% {name}", 100.0 * f64::from(*logs) / f64::from(total)));
-    logs_with.retain(|_, logs| *logs * 100 < total);
+    // A type is declared only once, and every shader of the corpus already has these.
+    for declaration in ["OpTypeBool\n", "OpTypeInt 32 0\n", "OpTypeInt 32 1\n"] {
+        assert!(
+            corpus.iter().all(|shader| shader.original.module().to_string().contains(declaration)),
+            "{declaration}"
+        );
+    }
+    logs_with.retain(|name, logs| *logs * 100 < total && !["add_type_boolean", "add_type_int"].contains(name));
     assert!(logs_with.is_empty(), "of {total} logs: {logs_with:?}");
 }

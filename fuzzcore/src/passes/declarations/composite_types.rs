@@ -3,9 +3,9 @@
 use crate::log::{AddTypeArray, AddTypeStruct};
 use crate::passes::prelude::*;
 
-/// Keeps new types far below the size at which they stop being ordinary.
-const MAX_SCALARS: usize = 128;
-const MAX_MEMBERS: usize = 8;
+/// Keeps most new types small, since other passes leave the rest alone.
+const MAX_SCALARS: usize = 24;
+const MAX_MEMBERS: usize = 6;
 
 pub(crate) fn add_composite_types(g: &mut Generator) {
     for _ in 0..g.repetitions() {
@@ -34,7 +34,7 @@ fn add_matrix(g: &mut Generator) -> Option<Id> {
 }
 
 fn add_array(g: &mut Generator) -> Option<Id> {
-    let element = g.draw_ordinary_type()?;
+    let element = g.draw_small_type()?;
     let longest = MAX_SCALARS / usize::from(g.module().summary(element).scalars);
     let length = g.int_constant(Int::U32, g.random().skewed_low(1..=longest) as u64)?;
     g.define(|fresh_id| AddTypeArray { fresh_id, element_type_id: element.0, size_id: length.0 })
@@ -42,7 +42,7 @@ fn add_array(g: &mut Generator) -> Option<Id> {
 
 fn add_struct(g: &mut Generator) -> Option<Id> {
     let is_small = |&ty: &Id| usize::from(g.module().summary(ty).scalars) <= MAX_SCALARS / 2;
-    let members = (0..g.random().skewed_low(1..=MAX_MEMBERS)).filter_map(|_| g.draw_ordinary_type()).filter(is_small);
+    let members = (0..g.random().skewed_low(1..=MAX_MEMBERS)).filter_map(|_| g.draw_small_type()).filter(is_small);
     let member_type_id: Vec<u32> = members.map(|ty| ty.0).collect();
     member_type_id.first()?;
     g.define(|fresh_id| AddTypeStruct { fresh_id, member_type_id })

@@ -20,7 +20,7 @@ fn can_change(g: &Generator, func: Func) -> bool {
 
 fn ordinary_parameters(module: &Module, func: Func) -> impl Iterator<Item = Id> + Clone {
     let ids = module.parameters(func).map(|parameter| module.result(parameter));
-    ids.filter(|&id| module.summary(module.type_of(id)).is_ordinary())
+    ids.filter(|&id| module.summary(module.type_of(id)).is_small())
 }
 
 /// Compilers pass most arguments by pointer, so if there is no such function this tries to outline one.
@@ -41,7 +41,7 @@ pub(crate) fn add_parameters(g: &mut Generator) {
 }
 
 fn add_parameter(g: &mut Generator, func: Func) -> Option<()> {
-    let mut ty = g.draw_ordinary_type()?;
+    let mut ty = g.draw_small_type()?;
     if g.random().chance(25) {
         ty = g.pointer_type(StorageClass::Function, ty)?;
     }

@@ -69,7 +69,7 @@ pub(crate) fn add_loads(g: &mut Generator) {
 
 fn add_load(g: &mut Generator, point: Inst, pointer: Id) -> Option<Id> {
     let (module, pointee) = (g.module(), g.module().pointee(pointer));
-    module.summary(pointee).is_ordinary().then_some(())?;
+    module.summary(pointee).is_small().then_some(())?;
     let is_atomic = module.int(pointee).is_some()
         && g.facts().is_in_dead_block(module, point)
         && module.points_into_decorated(pointer, Decoration::BufferBlock)
@@ -97,7 +97,9 @@ fn add_store(g: &mut Generator, point: Inst) -> Option<()> {
     let (module, facts) = (g.module(), g.facts());
     let is_dead = facts.is_in_dead_block(module, point);
     let pointer = g.draw(Want::Pointer, point, |pointer| {
-        if is_dead { !module.is_never_written(pointer) } else { facts.has_irrelevant_pointee(pointer) }
+        let is_writable =
+            if is_dead { !module.is_never_written(pointer) } else { facts.has_irrelevant_pointee(pointer) };
+        is_writable && module.summary(module.pointee(pointer)).is_small()
     })?;
     let value = g.draw(Want::Type(module.pointee(pointer)), point, |id| is_dead || module.is_defined(facts, id))?;
     let instruction_to_insert_before = module.describe(point);
@@ -113,7 +115,9 @@ pub(crate) fn mutate_pointers(g: &mut Generator) {
 fn mutate_pointer(g: &mut Generator, point: Inst) -> Option<Id> {
     let module = g.module();
     let pointer = g.draw(Want::Pointer, point, |pointer| {
-        module.is_invocation_private(pointer) && module.is_in_bounds(g.facts(), pointer)
+        module.is_invocation_private(pointer)
+            && module.summary(module.pointee(pointer)).is_small()
+            && module.is_in_bounds(g.facts(), pointer)
     })?;
     g.zero(module.pointee(pointer), Relevance::Irrelevant)?;
     let insert_before = g.module().describe(point);

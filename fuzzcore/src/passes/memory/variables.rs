@@ -20,7 +20,7 @@ pub(crate) fn add_global_variables(g: &mut Generator) {
 }
 
 fn add_global_variable(g: &mut Generator, is_compute: bool) -> Option<Id> {
-    let ty = g.draw_ordinary_type()?;
+    let ty = g.draw_small_type()?;
     let is_shared = is_compute && g.module().summary(ty).scalars <= MAX_SHARED_SCALARS && g.random().chance(25);
     let class = if is_shared { StorageClass::Workgroup } else { StorageClass::Private };
     let initializer_id = if is_shared { 0 } else { g.zero(ty, Relevance::Relevant)?.0 };
@@ -43,7 +43,7 @@ pub(crate) fn add_local_variables(g: &mut Generator) {
 }
 
 fn add_local_variable(g: &mut Generator, func: Func) -> Option<Id> {
-    let ty = g.draw_ordinary_type()?;
+    let ty = g.draw_small_type()?;
     let initializer_id = g.zero(ty, Relevance::Relevant)?.0;
     let (type_id, function_id) = (g.pointer_type(StorageClass::Function, ty)?.0, g.module().function_id(func).0);
     g.define(|fresh_id| AddLocalVariable { fresh_id, type_id, function_id, initializer_id, value_is_irrelevant: true })
@@ -79,7 +79,7 @@ pub(crate) fn push_ids_through_variables(g: &mut Generator) {
 
 fn push_id_through_variable(g: &mut Generator, point: Inst) -> Option<()> {
     let (module, facts) = (g.module(), g.facts());
-    let is_fit = |id| module.summary(module.type_of(id)).is_ordinary() && facts.may_have_synonym(module, id);
+    let is_fit = |id| module.summary(module.type_of(id)).is_small() && facts.may_have_synonym(module, id);
     // The synonym of an operand has a use to go to.
     let operand =
         g.random().choose(module.id_operands(point).map(|(_, id)| id)).filter(|&id| module.op_of(id) != Op::Function);
@@ -97,7 +97,7 @@ fn push_id_through_variable(g: &mut Generator, point: Inst) -> Option<()> {
 
 pub(crate) fn replace_copy_objects_with_stores_loads(g: &mut Generator) {
     let is_fit = |module: &Module, inst| {
-        module.op(inst) == Op::CopyObject && module.summary(module.result_type(inst)).is_ordinary()
+        module.op(inst) == Op::CopyObject && module.summary(module.result_type(inst)).is_small()
     };
     for copy in g.instructions(is_fit) {
         let (copy_object_result_id, ty) = (g.module().result(copy).0, g.module().result_type(copy));
@@ -122,7 +122,7 @@ fn copy_memory_before(g: &mut Generator, point: Inst) -> Option<Id> {
     let (module, facts) = (g.module(), g.facts());
     let is_dead = facts.is_in_dead_block(module, point);
     let source = g.draw(Want::Pointer, point, |pointer| {
-        module.summary(module.pointee(pointer)).is_ordinary()
+        module.summary(module.pointee(pointer)).is_small()
             && (is_dead || module.holds_defined_value(facts, pointer, point))
     })?;
     let (storage_class, initializer_id) = prepare_scratch(g, module.pointee(source), point)?;

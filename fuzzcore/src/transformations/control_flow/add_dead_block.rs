@@ -2,6 +2,7 @@
 
 use super::phis::phis_of;
 use super::selections::{branch_when, selection_merge};
+use crate::analysis::Growth;
 use crate::log::AddDeadBlock;
 use crate::transformations::prelude::*;
 
@@ -38,10 +39,13 @@ impl Transformation for AddDeadBlock {
 
     fn apply(Plan { block, successor, label, branch }: Plan, editor: &mut Editor, facts: &mut Facts) {
         let (terminator, merge) = (editor.terminator(block), editor.label(successor));
-        editor.insert_before(terminator, selection_merge(merge));
-        editor.replace(terminator, branch);
-        let dead = editor.add_block_after(block, label);
-        editor.push(dead, Instruction::branch(merge));
+        editor.grow(Growth::Detour, block, |editor| {
+            editor.insert_before(terminator, selection_merge(merge));
+            editor.replace(terminator, branch);
+            let dead = editor.add_block_after(block, label);
+            editor.push(dead, Instruction::branch(merge));
+            dead
+        });
         for phi in phis_of(editor, successor) {
             let value = editor.operand(phi, 0);
             editor.edit_operands(phi, |words| words.extend(operands![value, label]));

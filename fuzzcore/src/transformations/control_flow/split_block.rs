@@ -1,6 +1,7 @@
 //! Cuts a block in two. The first half branches straight to the second, so the same instructions run in order.
 
 use super::phis::phis_of;
+use crate::analysis::Growth;
 use crate::log::SplitBlock;
 use crate::transformations::prelude::*;
 
@@ -34,8 +35,11 @@ impl Transformation for SplitBlock {
     }
 
     fn apply(Plan { block, point, label }: Plan, editor: &mut Editor, facts: &mut Facts) {
-        let second = editor.split_before(point, label);
-        editor.push(block, Instruction::branch(label));
+        let second = editor.grow(Growth::Split, block, |editor| {
+            let second = editor.split_before(point, label);
+            editor.push(block, Instruction::branch(label));
+            second
+        });
         for phi in phis_of(editor, second) {
             editor.set_operand(phi, 1, editor.label(block));
         }

@@ -75,7 +75,7 @@ pub(crate) fn needs_wrapper(module: &Module, inst: Inst) -> bool {
 
 /// Whether a wrapped instruction has a result, for which something must stand in when it does not run.
 pub(crate) fn needs_placeholder(module: &Module, inst: Inst) -> bool {
-    !matches!(module.shape(module.result_type(inst)), Type::Void | Type::NotAType)
+    !matches!(module.shape(module.result_type(inst)), Type::Void | Type::Missing)
 }
 
 pub(super) fn can_be_wrapped(module: &Module, inst: Inst) -> bool {

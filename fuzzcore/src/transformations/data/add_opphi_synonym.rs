@@ -44,7 +44,7 @@ impl Transformation for AddOpphiSynonym {
                 matches!(class, StorageClass::Workgroup | StorageClass::StorageBuffer)
                     && module.has_capability(Capability::VariablePointers)
             }
-            shape => !matches!(shape, Type::Void | Type::RuntimeArray { .. } | Type::Opaque | Type::NotAType),
+            shape => !matches!(shape, Type::Void | Type::RuntimeArray { .. } | Type::Opaque | Type::Missing),
         };
         require(is_allowed, "a phi cannot have that type")?;
 
