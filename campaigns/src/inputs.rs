@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use isomer_harness::{Subject, Unfit};
-use isomer_job::{Job, LoadError, LoadOptions, discover, is_bare, load};
+use isomer_job::{Command, Job, LoadError, LoadOptions, discover, is_bare, load};
 use rayon::prelude::*;
 
 use crate::{CampaignError, corpus};
@@ -117,7 +117,13 @@ fn well_defined(file: &Path, first: Subject, seed: u64) -> Subject {
         return first;
     }
     let mut refilled = (1..=OTHER_INPUTS).filter_map(|attempt| {
-        let job = load(file, &LoadOptions { seed: seed.wrapping_add(attempt << 32) }).ok()?;
+        let mut job = load(file, &LoadOptions { seed: seed.wrapping_add(attempt << 32) }).ok()?;
+        // Many shaders are written for one workgroup, and stray or race with more.
+        for command in job.commands.iter_mut().filter(|_| attempt % 4 != 0) {
+            if let Command::Dispatch { groups, .. } = command {
+                *groups = [1; 3];
+            }
+        }
         Subject::new(Job { name: first.job.name.clone(), ..job }).ok()
     });
     refilled.find(|subject| !subject.has_undefined_behaviour()).unwrap_or(first)

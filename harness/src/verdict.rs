@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use isomer_drivers::Culprit;
 use isomer_fuzzcore::{Interest, ShrinkOptions, Variant, shrink};
 use isomer_interp::{Failure, Interpreted};
 use isomer_job::Outputs;
@@ -44,7 +45,7 @@ impl Trial<'_> {
                     Verdict::Rejected(Rejection::Unconfirmed, "its outputs are not wrong after all".into())
                 }
             },
-            None if self.control.job.compile_only.is_some() || is_beyond_doubt(&suspect.run) => {
+            None if suspect.run.culprit != Culprit::Driver || is_beyond_doubt(&suspect.run) => {
                 Verdict::Upheld(VALID.into(), Vec::new())
             }
             None => self.verdict_on_running(suspect),
