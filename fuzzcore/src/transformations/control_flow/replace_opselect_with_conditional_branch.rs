@@ -99,6 +99,12 @@ fn stems_from_undefined(module: &Module, facts: &Facts, value: Id) -> bool {
         if is_arithmetic && !module.is_total(facts, def) {
             return true;
         }
+        // This may be the test of a clamp, whose index can be anything in the dead block that it was hoisted from.
+        if matches!(module.op(def), Op::ULessThanEqual | Op::UGreaterThan)
+            && !module.is_defined(facts, module.result(def))
+        {
+            return true;
+        }
         if is_arithmetic || module.op(def) == Op::Phi {
             for source in module.id_operands(def).filter_map(|(_, id)| module.def(id)) {
                 if sources.len() < MAX_SEARCHED && module.op(source) != Op::Label && !sources.contains(&source) {
