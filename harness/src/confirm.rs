@@ -58,7 +58,11 @@ impl Trial<'_> {
                 Some(again) if again.failure.is_about_time() => {
                     return Ok(Confirmation::Steady(again));
                 }
-                Some(again) if again.failure == suspect.failure => {
+                // A driver that corrupts its heap crashes every time, but seldom in one place.
+                Some(again)
+                    if again.failure == suspect.failure
+                        || [&again, &suspect].iter().all(|s| s.failure.kind == FindingKind::Crash) =>
+                {
                     (suspect, repeats) = (again, repeats + 1);
                 }
                 // The first run was cut short, or the child was in a bad way. This one counts as first.

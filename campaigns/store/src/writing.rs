@@ -133,7 +133,7 @@ fn rejected_files(rejected: &Rejected) -> Files {
     let mut files = Files::default();
     files.add("original.spv", words::to_bytes(&rejected.original));
     files.add("variant.spv", words::to_bytes(&rejected.variant));
-    files.add("full.transformations", rejected.log.to_binary());
+    files.add("variant.transformations", rejected.log.to_binary());
     files.add("reason.txt", format!("{}\n", rejected.reason));
     files
 }
