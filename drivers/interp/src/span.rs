@@ -9,9 +9,11 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 pub struct Span {
     pub lo: f64,
     pub hi: f64,
-    /// The size of the largest term that went into it. A driver may reassociate and distribute, and
-    /// so round at that size even where the terms cancel.
+    /// The sizes of the terms that went into it, added up. A driver may reassociate and distribute, and so round at
+    /// that size even where the terms cancel.
     pub scale: f64,
+    /// A power of two that divides all those terms. It is infinite for what is no sum or product.
+    unit: f64,
 }
 
 #[inline]
@@ -28,7 +30,7 @@ impl Span {
     #[inline]
     pub fn new(lo: f64, hi: f64) -> Self {
         let scale = max(-lo, hi);
-        Self { lo, hi, scale }
+        Self { lo, hi, scale, unit: f64::INFINITY }
     }
 
     pub fn point(value: f64) -> Self {
@@ -78,7 +80,12 @@ impl Span {
     }
 
     pub fn hull(self, other: Self) -> Self {
-        Self { lo: min(self.lo, other.lo), hi: max(self.hi, other.hi), scale: max(self.scale, other.scale) }
+        Self {
+            lo: min(self.lo, other.lo),
+            hi: max(self.hi, other.hi),
+            scale: max(self.scale, other.scale),
+            unit: min(self.unit, other.unit),
+        }
     }
 
     /// The image under a function that never decreases.
@@ -108,6 +115,12 @@ impl Span {
         Self { lo: self.lo - error, hi: self.hi + error, ..self }
     }
 
+    /// A power of two that divides its ends, and all its terms.
+    #[inline]
+    fn finest_unit(self) -> f64 {
+        min(self.unit, min(lowest_bit(self.lo), lowest_bit(self.hi)))
+    }
+
     #[inline]
     fn scaled_to(self, scale: f64) -> Self {
         let scale = max(self.scale, scale);
@@ -131,6 +144,17 @@ pub struct Precision {
 fn round_down(value: f64, grid: f64) -> f64 {
     let toward_zero = (value / grid) as i64 as f64 * grid;
     toward_zero - if toward_zero > value { grid } else { 0.0 }
+}
+
+/// The largest power of two that divides a value.
+#[inline]
+fn lowest_bit(value: f64) -> f64 {
+    let (size, bits) = (value.abs(), value.abs().to_bits());
+    match size {
+        0.0 => f64::INFINITY,
+        _ if size == binade(size) => size,
+        _ => size - f64::from_bits(bits & (bits - 1)),
+    }
 }
 
 /// The largest power of two that is not above a magnitude.
@@ -158,10 +182,6 @@ impl Precision {
 
     fn is_half(&self) -> bool {
         self.epsilon == Self::HALF.epsilon
-    }
-
-    fn is_double(&self) -> bool {
-        self.epsilon == f64::EPSILON
     }
 
     /// An operand as arithmetic sees it: a denormal may be flushed to zero.
@@ -193,6 +213,7 @@ impl Precision {
             lo: if flushed(lo) { min(lo, 0.0) } else { lo },
             hi: if flushed(hi) { max(hi, 0.0) } else { hi },
             scale,
+            unit: span.unit,
         })
     }
 
@@ -208,30 +229,30 @@ impl Precision {
         self.convert(Span::new(span.lo - error(span.lo), span.hi + error(span.hi)))
     }
 
-    /// Rounds an inexact sum or product, whose scale is set. A driver may regroup it, as `x * z + y * z` into
-    /// `(x + y) * z`, and so round another number, whose last place can be worth twice as much.
+    /// Rounds a sum or a product. It is exact if it would be so however its terms were grouped, which never takes
+    /// numbers above `largest`.
     #[inline]
-    fn round_regrouped(&self, span: Span) -> Option<Span> {
-        let Span { lo, hi, scale } = span.padded(self.epsilon * span.scale);
-        let keep_sign = |end: f64, is_on_its_side: bool| if is_on_its_side { end } else { 0.0 };
-        self.round(Span {
-            lo: keep_sign(lo, span.lo < 0.0 || lo > 0.0),
-            hi: keep_sign(hi, span.hi > 0.0 || hi < 0.0),
-            scale,
-        })
+    fn round_terms(&self, span: Span, largest: f64) -> Option<Span> {
+        if span.unit >= max(self.grid(largest), self.smallest_normal) {
+            return (span.scale <= self.largest).then_some(span);
+        }
+        if span.unit >= self.grid(largest) {
+            return self.round(span);
+        }
+        // A driver may turn `x * z + y * z` into `(x + y) * z`, and so round another number, whose last place can be
+        // worth twice as much.
+        let Span { lo, hi, .. } = span.padded(self.epsilon * span.scale);
+        let lo = if span.lo < 0.0 { lo } else { max(lo, 0.0) };
+        let hi = if span.hi > 0.0 { hi } else { min(hi, 0.0) };
+        self.round(Span { lo, hi, ..span })
     }
 
     #[inline]
     pub fn add(&self, a: Span, b: Span) -> Option<Span> {
-        let sum = Span::new(a.lo + b.lo, a.hi + b.hi).scaled_to(max(a.scale, b.scale));
-        // With both terms on the grid of the largest, their sum is exact, in any order.
-        let grid = self.grid(sum.scale);
-        let is_exact = [a.lo, a.hi, b.lo, b.hi].iter().all(|&end| round_down(end, grid) == end);
-        match is_exact {
-            true if grid >= self.smallest_normal => (sum.scale <= self.largest).then_some(sum),
-            true => self.round(sum),
-            false => self.round_regrouped(sum),
-        }
+        let (unit, scale) = (min(a.finest_unit(), b.finest_unit()), a.scale + b.scale);
+        let sum = Span { lo: a.lo + b.lo, hi: a.hi + b.hi, scale, unit };
+        let has_two_terms = min(a.unit, b.unit) == f64::INFINITY;
+        self.round_terms(sum, if has_two_terms { sum.magnitude() } else { scale })
     }
 
     #[inline]
@@ -243,13 +264,8 @@ impl Precision {
     pub fn mul(&self, a: Span, b: Span) -> Option<Span> {
         let product = Span::covering([a.lo * b.lo, a.lo * b.hi, a.hi * b.lo, a.hi * b.hi]);
         let product = product.scaled_to(max(a.scale * b.magnitude(), a.magnitude() * b.scale));
-        // Only a product of doubles can have been rounded already.
-        let was_rounded = self.is_double() && (a.lo != a.hi || b.lo != b.hi || a.lo.mul_add(b.lo, -product.lo) != 0.0);
-        let grid = self.grid(product.scale);
-        match was_rounded || [product.lo, product.hi].iter().any(|&end| round_down(end, grid) != end) {
-            true => self.round_regrouped(product),
-            false => self.round(product),
-        }
+        let unit = max(a.finest_unit() * b.finest_unit(), f64::from_bits(1));
+        self.round_terms(Span { unit, ..product }, product.scale)
     }
 
     /// A value times itself, which is never negative.
@@ -276,7 +292,7 @@ impl Precision {
 
     pub fn fract(&self, x: Span) -> Option<Span> {
         match x.rising(f64::floor) {
-            floor if floor.lo == floor.hi => self.sub(x, floor),
+            floor if floor.lo == floor.hi => self.round(Span { lo: x.lo - floor.lo, hi: x.hi - floor.lo, ..x }),
             _ => Some(Span::new(0.0, 1.0)),
         }
     }
@@ -420,6 +436,19 @@ mod tests {
         let (x, y, z) = (3.589_147_6_f32, 28.992_622_f32, -3.247_745_5_f32);
         let [xz, yz] = [x, y].map(|term| SINGLE.mul(single(term), single(z)).unwrap());
         assert!(SINGLE.add(xz, yz).unwrap().contains(((x + y) * z).into()));
+    }
+
+    #[test]
+    fn a_sum_whose_steps_are_exact_by_luck_covers_its_other_orders() {
+        let (u, c) = (0.851_396_1_f32, 1.85_f32);
+        let sum = SINGLE.sub(SINGLE.sub(single(u), single(1.0)).unwrap(), single(c)).unwrap();
+        assert!(sum.contains((u - (1.0 + c)).into()) && sum.contains((u - 1.0 - c).into()));
+    }
+
+    #[test]
+    fn a_difference_of_two_close_floats_is_exact() {
+        let difference = SINGLE.sub(single(1.7), single(1.3)).unwrap();
+        assert_eq!([difference.lo, difference.hi], [f64::from(1.7_f32 - 1.3_f32); 2]);
     }
 
     #[test]

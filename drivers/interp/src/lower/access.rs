@@ -296,6 +296,8 @@ impl Program<'_> {
         match op {
             Glsl::InterpolateAtCentroid => self.access_instruction(Op::Load, inst),
             Glsl::InterpolateAtSample if self.literal(inst.word(3)?)? == 0 => self.access_instruction(Op::Load, inst),
+            // Leaving this one value without a bound lets the rest of the shader have them.
+            Glsl::InterpolateAtOffset if self.is_bounding() => self.define_unstable(inst),
             _ => Ok(false),
         }
     }

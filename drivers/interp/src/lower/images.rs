@@ -290,6 +290,7 @@ impl Program<'_> {
             | ImageSampleProjDrefExplicitLod
             | ImageGather
             | ImageDrefGather => self.sample(op, inst)?,
+            ImageQueryLod if self.is_bounding() => return self.define_unstable(inst),
             ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels => {
                 let (image, ty) = (self.scalar(inst, 2)?, self.result_type(inst)?);
                 let level = match op {

@@ -264,6 +264,13 @@ impl Program<'_> {
         self.define(inst, &[first, second].concat()).map(|()| true)
     }
 
+    pub(super) fn define_unstable(&mut self, inst: Inst) -> Fallible<bool> {
+        let ty = self.result_type(inst)?;
+        let scalars = self.held_in_registers(&ty)?.iter();
+        let regs: Vec<_> = scalars.map(|&scalar| self.declare(scalar, Value::Unstable)).collect();
+        self.define(inst, &regs).map(|()| true)
+    }
+
     pub(super) fn result_scalar(&mut self, inst: Inst) -> Fallible<Scalar> {
         let first = self.result_type(inst)?.scalars.first().copied();
         first.ok_or_else(|| mismatch(inst))
