@@ -21,7 +21,7 @@ pub fn measure() {
         let share = |count| 100.0 * count as f64 / (census.exact + census.bounded + census.unstable) as f64;
         let (nearest, bounds) = (fastest(|| run(job.view(), &whole)), fastest(|| bound(job.view(), &whole)));
         let draws = job.pipelines.iter().any(|pipeline| pipeline.graphics.is_some());
-        let pixel = draws.then(|| format!("{:.1}", fastest(|| bound(job.view(), &one_pixel)))).unwrap_or_default();
+        let pixel = if draws { format!("{:.1}", fastest(|| bound(job.view(), &one_pixel))) } else { String::new() };
         println!(
             "| `{}` | {} | {nearest:.1} | {bounds:.1} | {:.1} | {pixel} | {:.0}% | {:.0}% |",
             job.name,
