@@ -15,7 +15,7 @@ use serde_json::json;
 
 const ISOMER: &str = env!("CARGO_BIN_EXE_isomer");
 const OUR_SEEDS: usize = 1000;
-const PEER_SEEDS: usize = 5;
+const PEER_SEEDS: usize = 20;
 /// spirv-fuzz stalls on some seeds. Those runs are left out, like its crashes, which flatters it.
 const PEER_SECONDS: &str = "10";
 
@@ -23,7 +23,8 @@ const PEER_SECONDS: &str = "10";
 struct Sample {
     original: PathBuf,
     variant: PathBuf,
-    log: Log,
+    entries: usize,
+    has_donated_code: bool,
 }
 
 /// Variants, and the CPU seconds that they took.
@@ -146,11 +147,9 @@ fn replay_in_process(batch: &Batch) -> f64 {
         let mut original = Original::new(Module::from_bytes(&fs::read(path).unwrap()).unwrap());
         let facts = FactSequence::from_json(&fs::read_to_string(path.with_extension("facts")).unwrap()).unwrap();
         facts.fact.iter().for_each(|fact| _ = original.add_fact(fact));
+        let logs: Vec<Log> = samples.iter().map(|sample| read_log(&sample.variant)).collect();
         let start = now();
-        entries += samples
-            .iter()
-            .map(|sample| replay(&original, &sample.log, Strictness::Faithful).variant.log.len())
-            .sum::<usize>();
+        entries += logs.iter().map(|log| replay(&original, log, Strictness::Faithful).variant.log.len()).sum::<usize>();
         seconds += now() - start;
     }
     entries as f64 / seconds
@@ -158,7 +157,7 @@ fn replay_in_process(batch: &Batch) -> f64 {
 
 fn replay_with(program: &[&OsStr], batch: &Batch) -> f64 {
     let (mut entries, mut seconds) = (0, 0.0);
-    for sample in batch.samples.iter().step_by(OUR_SEEDS / PEER_SEEDS) {
+    for sample in batch.samples.iter().step_by(OUR_SEEDS / 5) {
         let mut command = Command::new("timeout");
         command
             .arg(PEER_SECONDS)
@@ -167,7 +166,7 @@ fn replay_with(program: &[&OsStr], batch: &Batch) -> f64 {
         if let Some(spent) =
             cpu_seconds(command.arg("-o").args([&sample.original.with_extension("replayed.spv"), &sample.original]))
         {
-            (entries, seconds) = (entries + sample.log.len(), seconds + spent);
+            (entries, seconds) = (entries + sample.entries, seconds + spent);
         }
     }
     entries as f64 / seconds
@@ -185,16 +184,22 @@ fn seconds_of(who: UsageWho) -> f64 {
     (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
 }
 
+/// Logs are not kept, since a child's peak memory starts at its parent's.
+fn read_log(variant: &Path) -> Log {
+    Log::from_binary(&fs::read(variant.with_extension("transformations")).unwrap()).unwrap()
+}
+
 impl Sample {
     fn read(original: &Path, variant: PathBuf) -> Sample {
-        let log = Log::from_binary(&fs::read(variant.with_extension("transformations")).unwrap()).unwrap();
-        Sample { original: original.into(), variant, log }
+        let log = read_log(&variant);
+        let has_donated_code = log.entries().iter().any(|entry| entry.name() == "add_function");
+        Sample { original: original.into(), variant, entries: log.len(), has_donated_code }
     }
 }
 
 impl Batch {
     fn rate(&self) -> f64 {
-        self.samples.iter().map(|sample| sample.log.len()).sum::<usize>() as f64 / self.seconds
+        self.samples.iter().map(|sample| sample.entries).sum::<usize>() as f64 / self.seconds
     }
 
     fn row(&self) -> String {
@@ -210,9 +215,9 @@ impl Batch {
             "{} | {:.0} | {} | {} | {:.0}% | {:.0}%",
             self.samples.len(),
             self.rate(),
-            median(&|sample| sample.log.len()),
+            median(&|sample| sample.entries),
             median(&|sample| bytes(&sample.variant)),
-            percent(&|sample| sample.log.entries().iter().any(|entry| entry.name() == "add_function")),
+            percent(&|sample| sample.has_donated_code),
             percent(&|sample| bytes(&sample.variant) * 10 < bytes(&sample.original) * 11),
         )
     }

@@ -127,7 +127,7 @@ impl Campaign {
         let findings = store.findings(&run)?;
         observe(Event::Started { run: &run, resumed: is_resumed, findings: findings.len() });
         let own_jobs = inputs.subjects.iter().map(|subject| &*subject.job);
-        let donors = corpus::donors_from(corpus::jobs().iter().chain(own_jobs));
+        let donors = corpus::donors_with(own_jobs);
         let stop = Stop::new(self.budget, run.elapsed, interrupt);
         let workshop = Workshop {
             store: &store,

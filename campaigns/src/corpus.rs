@@ -1,5 +1,7 @@
 //! The jobs that are built into isomer.
 
+use std::collections::BTreeMap;
+
 use include_dir::{Dir, include_dir};
 use isomer_fuzzcore::{Donors, Module};
 use isomer_job::{Job, LoadOptions, MemoryFiles, load_from};
@@ -14,14 +16,17 @@ pub fn jobs() -> Vec<Job> {
 
 /// The shaders of the corpus, as donors.
 pub fn donors() -> Donors {
-    donors_from(&jobs())
+    donors_with(&[])
 }
 
-/// The shaders of `jobs`, each once.
-pub(crate) fn donors_from<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Donors {
-    let shaders = |job: &'a Job| job.subjects().map(move |shader| job[shader].words.as_slice());
-    let distinct: std::collections::BTreeSet<&[u32]> = jobs.into_iter().flat_map(shaders).collect();
-    Donors::new(distinct.into_iter().filter_map(|words| Module::from_words(words).ok()).collect())
+/// The shaders of the corpus and of `jobs`, each once.
+pub(crate) fn donors_with<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Donors {
+    let compiled = CORPUS.files().filter(|file| file.path().extension().is_some_and(|end| end == "spv"));
+    let built_in = compiled.map(|file| Module::from_bytes(file.contents()));
+    let shaders = |job: &'a Job| job.subjects().map(move |shader| Module::from_words(&job[shader].words));
+    let modules = built_in.chain(jobs.into_iter().flat_map(shaders)).flatten();
+    let distinct: BTreeMap<Vec<u32>, Module> = modules.map(|module| (module.to_words(), module)).collect();
+    Donors::new(distinct.into_values().collect())
 }
 
 #[cfg(test)]

@@ -53,7 +53,7 @@ impl Default for FuzzOptions {
             profile: Profile::default(),
             strategy: Strategy::default(),
             enable_all_passes: false,
-            entries: 100..=720,
+            entries: 150..=760,
         }
     }
 }

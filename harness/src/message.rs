@@ -28,7 +28,7 @@ static ERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:error|fatal|
 /// What differs from one shader, run or machine to the next, and what stands for it.
 static VARYING: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
     [
-        (r"(^|[\s'`(\[=])[\w.~+-]*(?:/[\w.+-]+)*/([\w.+-]+)", "$1$2"),
+        (r"(^|[\s'`(\[=])[\w.~+-]*(?:/[\w.+-]+)*/([\w.+-]*[A-Za-z][\w.+-]*)", "$1$2"),
         (r"\.tmp\w+", "TEMP"),
         (r"%[\w.]+", "%ID"),
         (r"\b0x[0-9a-fA-F]+", "N"),

@@ -128,6 +128,7 @@ impl TypeSummary {
 
 impl Module {
     /// The shape of the type `ty`.
+    #[inline(always)] // Most callers want one shape, so that little of the match is left.
     pub(crate) fn shape(&self, ty: Id) -> Type<'_> {
         let Some(def) = self.def(ty) else {
             return Type::Missing;
@@ -152,6 +153,7 @@ impl Module {
     }
 
     /// The shape of the type of the value `id`.
+    #[inline(always)]
     pub(crate) fn shape_of(&self, id: Id) -> Type<'_> {
         self.shape(self.type_of(id))
     }

@@ -56,7 +56,7 @@ impl<'a> Generator<'a> {
         let intended_entries = random.skewed_low(options.entries.clone());
         let mut generator = Generator {
             state: original.state.clone(),
-            log: Vec::new(),
+            log: Vec::with_capacity(intended_entries.min(4096) + 256),
             pools: original.pools.clone(),
             donors,
             options,

@@ -5,14 +5,14 @@ use smallvec::SmallVec;
 
 use super::Generator;
 use crate::analysis::Type;
-use crate::ir::{Func, Id, Inst, Module, Op};
+use crate::ir::{Func, Handle, Id, Inst, Module, Op};
 
 const DRAWS: usize = 12;
 /// How far back in the block to look when every draw has missed.
 const NEIGHBOURS: usize = 12;
 const PERCENT_LOCAL: u32 = 75;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Want {
     /// A value of exactly this type.
     Type(Id),
@@ -26,39 +26,68 @@ pub(crate) enum Want {
 /// The values of each function, and the global ones. Some may have been removed since they were entered.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Pools {
-    pools: FxHashMap<(Option<Func>, Want), SmallVec<[Inst; 4]>>,
+    /// By scope: the globals, then each function.
+    sorts: Vec<Sorts>,
+    types: FxHashMap<(u32, Id), SmallVec<[Inst; 4]>>,
     seen: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Sorts {
+    pointers: Vec<Inst>,
+    composites: Vec<Inst>,
+    data: Vec<Inst>,
 }
 
 impl Pools {
     /// Enters the instructions that have been created since the last call.
     pub fn catch_up(&mut self, module: &Module) {
-        for index in self.seen..module.instructions_ever() {
-            let inst = module.nth_instruction(index);
-            for want in wants_met_by(module, inst) {
-                self.pools.entry((module.function_of(inst), want)).or_default().push(inst);
+        self.sorts.resize_with(module.function_count() + 1, Sorts::default);
+        for inst in (self.seen..module.instructions_ever()).map(|index| module.nth_instruction(index)) {
+            let ty = module.result_type(inst);
+            let shape = module.shape(ty);
+            if matches!(shape, Type::Missing | Type::Void) || module.op(inst) == Op::Function {
+                continue;
+            }
+            let scope = scope(module.function_of(inst));
+            self.types.entry((scope as u32, ty)).or_default().push(inst);
+            let sorts = &mut self.sorts[scope];
+            if Want::Pointer.is_met_by(ty, shape) { &mut sorts.pointers } else { &mut sorts.data }.push(inst);
+            if Want::Composite.is_met_by(ty, shape) {
+                sorts.composites.push(inst);
             }
         }
         self.seen = module.instructions_ever();
     }
 
-    fn get(&self, scope: Option<Func>, want: Want) -> &[Inst] {
-        self.pools.get(&(scope, want)).map_or(&[], |pool| pool)
+    fn get(&self, func: Option<Func>, want: Want) -> &[Inst] {
+        let sorts = &self.sorts[scope(func)];
+        match want {
+            Want::Type(ty) => self.types.get(&(scope(func) as u32, ty)).map_or(&[], |pool| pool),
+            Want::Pointer => &sorts.pointers,
+            Want::Composite => &sorts.composites,
+            Want::Data => &sorts.data,
+        }
     }
 }
 
-fn wants_met_by(module: &Module, inst: Inst) -> SmallVec<[Want; 3]> {
-    let ty = module.result_type(inst);
-    let wants: &[Want] = match module.shape(ty) {
-        Type::Missing | Type::Void => &[],
-        _ if module.op(inst) == Op::Function => &[],
-        Type::Pointer(_) => &[Want::Type(ty), Want::Pointer],
-        Type::Vector { .. } | Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. } => {
-            &[Want::Type(ty), Want::Data, Want::Composite]
+fn scope(func: Option<Func>) -> usize {
+    func.map_or(0, |func| func.index() + 1)
+}
+
+impl Want {
+    #[inline]
+    fn is_met_by(self, ty: Id, shape: Type) -> bool {
+        match (self, shape) {
+            (_, Type::Missing | Type::Void) => false,
+            (Want::Type(wanted), _) => wanted == ty,
+            (Want::Pointer, _) => matches!(shape, Type::Pointer(_)),
+            (Want::Data, _) => !matches!(shape, Type::Pointer(_)),
+            (Want::Composite, _) => {
+                matches!(shape, Type::Vector { .. } | Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. })
+            }
         }
-        _ => &[Want::Type(ty), Want::Data],
-    };
-    SmallVec::from_slice(wants)
+    }
 }
 
 impl Generator<'_> {
@@ -72,10 +101,10 @@ impl Generator<'_> {
         });
         let neighbours = module.preceding(point).take(if local.is_empty() { 0 } else { NEIGHBOURS });
         let is_usable = |&inst: &Inst| {
-            let id = module.result(inst);
+            let (id, ty) = (module.result(inst), module.result_type(inst));
             module.def(id) == Some(inst)
+                && want.is_met_by(ty, module.shape(ty))
                 && module.is_available_before(id, point)
-                && wants_met_by(module, inst).contains(&want)
                 && accepts(id)
         };
         drawn.chain(neighbours).find(is_usable).map(|inst| module.result(inst))

@@ -100,7 +100,7 @@ impl Module {
     /// The globals with exactly this opcode, type and operands, in module order.
     pub(crate) fn declarations(&self, op: Op, ty: Id, words: &[u32]) -> impl Iterator<Item = Id> {
         self.alike(hash_declaration(op, ty, words)).filter(move |&id| {
-            self.def_as(id, op).is_some_and(|def| self.result_type(def) == ty && self.words(def) == words)
+            self.def_as(id, op).is_some_and(|def| self.result_type(def) == ty && self.words(def).iter().eq(words))
         })
     }
 

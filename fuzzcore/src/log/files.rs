@@ -64,7 +64,14 @@ impl Log {
     }
 
     pub fn to_binary(&self) -> Vec<u8> {
-        self.0.encode_to_vec()
+        // Encoding the sequence as one message would measure every entry twice.
+        const ENTRY_KEY: u8 = 1 << 3 | 2;
+        let mut bytes = Vec::with_capacity(64 * self.len());
+        for entry in self.entries() {
+            bytes.push(ENTRY_KEY);
+            entry.encode_length_delimited(&mut bytes).expect("a vector has room");
+        }
+        bytes
     }
 
     pub fn to_json(&self) -> String {

@@ -35,6 +35,8 @@ pub(crate) struct Schedule {
     cycle: Vec<usize>,
     queue: VecDeque<usize>,
     last: Option<usize>,
+    /// Whether each pass did nothing in its latest run.
+    was_idle: Vec<bool>,
     runs: usize,
     entries_before_last: usize,
     entries_before_cycle: usize,
@@ -57,6 +59,7 @@ impl Schedule {
             cycle: Vec::new(),
             queue: VecDeque::new(),
             last: None,
+            was_idle: vec![false; REPEATED.len()],
             runs: 0,
             entries_before_last: 0,
             entries_before_cycle: 0,
@@ -76,6 +79,9 @@ impl Schedule {
             return self.finals.pop_front();
         }
         let (random, entries) = (generator.random(), generator.entries());
+        if let Some(last) = self.last {
+            self.was_idle[last] = entries == self.entries_before_last;
+        }
         let opening = self.enabled.iter().copied().find(|&pass| self.runs == 0 && REPEATED[pass].name == OPENING);
         let pass = opening.unwrap_or_else(|| match self.strategy {
             Strategy::Simple => self.any(random),
@@ -95,6 +101,8 @@ impl Schedule {
 
     fn next_in_cycle(&mut self, random: &Random, entries: usize) -> usize {
         if self.queue.is_empty() {
+            // A pass that finds no site has searched the whole module for one.
+            self.cycle.retain(|&pass| !self.was_idle[pass]);
             // A cycle that has run dry would leave the variant close to its original.
             let is_dry = self.cycle.is_empty() || entries <= self.entries_before_cycle + self.cycle.len();
             for _ in 0..random.within(if is_dry { 4..=14 } else { 0..=3 }) {
