@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use isomer_drivers::Culprit;
+use isomer_fuzzcore::{Entry, Log};
 use rspirv::spirv::Op;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,7 @@ use crate::{Case, Failure};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Trigger {
-    /// The kind of the log's final entry.
+    /// The kind of the log's decisive entry.
     pub kind: Option<String>,
     /// The most telling opcodes that this entry adds.
     pub opcodes: BTreeSet<String>,
@@ -22,12 +23,18 @@ pub(crate) struct Trigger {
 }
 
 impl Trigger {
-    pub fn of(case: &Case, twin: Option<&[u32]>) -> Self {
-        Self {
-            kind: case.log.entries().last().map(|entry| entry.name().into()),
-            opcodes: twin.map_or_else(BTreeSet::new, |twin| added_opcodes(twin, &case.words)),
-            pass: case.passes.last().cloned(),
-        }
+    /// `replay` gives the shader that a part of the case's log makes.
+    pub fn of(case: &Case, replay: impl Fn(Log) -> Vec<u32>) -> Self {
+        let (entries, pass) = (case.log.entries(), case.passes.last().cloned());
+        let kinds: Vec<&str> = entries.iter().map(Entry::name).collect();
+        let Some(index) = decisive_entry(&kinds) else {
+            return Self { pass, ..Self::default() };
+        };
+        // What a call adds is its callee.
+        let is_callee = |entry: &&Entry| kinds[index] == "function_call" && entry.name() == "add_function";
+        let before = replay(entries[..index].iter().filter(|entry| !is_callee(entry)).cloned().collect());
+        let opcodes = added_opcodes(&before, &replay(case.log.prefix(index + 1)));
+        Self { kind: Some(kinds[index].into()), opcodes, pass }
     }
 
     /// Whether both are likely one bug's. A kind may add more instructions in one place than another.
@@ -56,6 +63,20 @@ impl Trigger {
         }
         signature
     }
+}
+
+/// The final entry of a minimal log, unless the log ends by hiding a constant condition behind a uniform. Every bug
+/// in code that a compiler would otherwise drop ends so, and is told from the others by the entry before all that.
+fn decisive_entry(kinds: &[&str]) -> Option<usize> {
+    const GUARD: &str = "replace_boolean_constant_with_constant_binary";
+    const UNIFORM: &str = "replace_constant_with_uniform";
+    let disguises = |kind: &str| {
+        [GUARD, UNIFORM, "replace_id_with_synonym", "equation_instruction"].contains(&kind)
+            || kind.starts_with("add_type")
+            || kind.starts_with("add_constant")
+    };
+    let hides_guard = |&index: &usize| kinds[index..].contains(&GUARD) && kinds[index..].contains(&UNIFORM);
+    kinds.iter().rposition(|kind| !disguises(kind)).filter(hides_guard).or(kinds.len().checked_sub(1))
 }
 
 /// Of the opcodes that `variant` has more of, those that the twin lacks altogether, or else those
@@ -93,6 +114,7 @@ fn count_opcodes(words: &[u32]) -> BTreeMap<Op, usize> {
 fn is_scaffolding(op: Op) -> bool {
     let name = format!("{op:?}");
     matches!(op, Op::Label | Op::Branch | Op::Variable | Op::Undef)
+        || matches!(op, Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Return)
         || ["Type", "Constant", "Decorate", "Name", "Member", "Line"].iter().any(|family| name.starts_with(family))
 }
 
@@ -106,6 +128,19 @@ mod tests {
             [0; 5].into_iter().chain(body).collect()
         };
         Vec::from_iter(added_opcodes(&module(twin), &module(&[twin, more].concat())))
+    }
+
+    #[test]
+    fn hiding_a_guard_does_not_sign_a_finding() {
+        let (guard, uniform) = ("replace_boolean_constant_with_constant_binary", "replace_constant_with_uniform");
+        assert_eq!(
+            decisive_entry(&["add_dead_block", "function_call", "add_constant_scalar", guard, uniform]),
+            Some(1)
+        );
+        assert_eq!(decisive_entry(&["add_dead_block", guard]), Some(1));
+        assert_eq!(decisive_entry(&["split_block", uniform]), Some(1));
+        assert_eq!(decisive_entry(&[guard, uniform]), Some(1));
+        assert_eq!(decisive_entry(&[]), None);
     }
 
     #[test]

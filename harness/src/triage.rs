@@ -237,7 +237,8 @@ impl Triage<'_> {
     fn sign(&self, kind: FindingKind, culprit: Culprit, shrunk: &Shrunk) -> Known {
         let (Suspect { failure, .. }, job) = (&shrunk.best, &self.trial.subject.job.name);
         let alike = self.trial.alike(self.known, &shrunk.best);
-        let trigger = shrunk.telling().map(|case| Trigger::of(case, self.twin(case).as_deref())).unwrap_or_default();
+        let trigger = |case| Trigger::of(case, |log| self.trial.subject.replay(case, &log, Strictness::Faithful).words);
+        let trigger = shrunk.telling().map(trigger).unwrap_or_default();
         let signature = match kind {
             FindingKind::Flaky if failure.identifies_itself() => format!("sometimes {failure}"),
             FindingKind::Flaky => format!("sometimes {failure} in variants of {job}"),
