@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use isomer_fuzzcore::{Entry, Interest, Log, Seed, ShrinkOptions, Strictness, Variant, replay, shrink};
+use isomer_fuzzcore::{
+    Donors, Entry, FuzzOptions, Interest, Log, Seed, ShrinkOptions, Strictness, Variant, fuzz, replay, shrink,
+};
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
@@ -93,9 +95,12 @@ fn a_shrunk_log_is_minimal_and_replays_to_what_was_tested() {
 #[test]
 fn every_kind_is_in_at_least_one_log_in_a_hundred() {
     let corpus: Vec<&Shader> = SHADERS.iter().filter(|shader| shader.is_from_corpus).collect();
+    let built_in = corpus.iter().filter(|shader| shader.environment == "vulkan1.0");
+    let donors = Donors::new(built_in.map(|shader| shader.original.module().clone()).collect());
     let (mut logs_with, mut total) = (BTreeMap::from_iter(Entry::KINDS.iter().map(|&(_, name)| (name, 0))), 0);
     for (seed, shader) in seeds(3000).zip(corpus.iter().cycle()) {
-        let mut names: Vec<&str> = shader.fuzz(seed).log.entries().iter().map(Entry::name).collect();
+        let variant = fuzz(&shader.original, &donors, &FuzzOptions::default(), seed);
+        let mut names: Vec<&str> = variant.log.entries().iter().map(Entry::name).collect();
         names.sort_unstable();
         names.dedup();
         names.iter().for_each(|name| *logs_with.get_mut(name).unwrap() += 1);

@@ -5,6 +5,9 @@ use crate::ir::spirv::Scope;
 use crate::log::{AccessChain, Load, MutatePointer, Store, UInt32Pair};
 use crate::passes::prelude::*;
 
+/// A dead store of an undefined value tempts a compiler to take the variable for undefined.
+const PERCENT_UNDEFINED: u32 = 15;
+
 /// Dead blocks are few and allow the most, so some runs go only there.
 fn access_points(g: &Generator) -> Vec<Inst> {
     let only_dead = g.random().chance(30);
@@ -101,8 +104,12 @@ fn add_store(g: &mut Generator, point: Inst) -> Option<()> {
             if is_dead { !module.is_never_written(pointer) } else { facts.has_irrelevant_pointee(pointer) };
         is_writable && module.summary(module.pointee(pointer)).is_small()
     })?;
-    let value = g.draw(Want::Type(module.pointee(pointer)), point, |id| is_dead || module.is_defined(facts, id))?;
-    let instruction_to_insert_before = module.describe(point);
+    let (ty, instruction_to_insert_before) = (module.pointee(pointer), module.describe(point));
+    let value = if is_dead && g.random().chance(PERCENT_UNDEFINED) {
+        g.undef(ty)?
+    } else {
+        g.draw(Want::Type(ty), point, |id| is_dead || module.is_defined(facts, id))?
+    };
     g.apply(Store { pointer_id: pointer.0, value_id: value.0, instruction_to_insert_before, ..Store::default() })
 }
 
