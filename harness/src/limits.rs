@@ -22,7 +22,7 @@ pub(crate) struct Limits {
 impl Limits {
     /// For a variant's first run.
     pub fn screening(self) -> Duration {
-        self.scaled(50, Duration::from_secs(2))
+        self.scaled(50, Duration::from_millis(500))
     }
 
     /// For the candidates when a hang is shrunk, of which about half run to the limit.
