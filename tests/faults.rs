@@ -1,5 +1,6 @@
 //! Faults planted with `--through` are found, shrunk and reproduced.
 
+use isomer_fuzzcore::{Entry, Log};
 use serde_json::Value;
 
 use crate::sandbox::{LAVAPIPE, Sandbox, folder, planted};
@@ -13,9 +14,14 @@ fn find(sandbox: &Sandbox, fault: &str, kind: &str, arguments: &str) -> Value {
     let through = planted(fault, TRIGGER);
     let finding = sandbox.find_one(&format!("{arguments} {LAVAPIPE} {through}"));
     assert_eq!([&finding["kind"], &finding["culprit"]], [kind, "tool"]);
-    assert!((1..=6).contains(&finding["log_entries"].as_u64().unwrap()), "{finding:#}");
 
     let folder = folder(&finding);
+    let description: Value = serde_json::from_str(&sandbox.text(&format!("{folder}/finding.json"))).unwrap();
+    let log = Log::from_binary(&sandbox.bytes(&format!("{folder}/shrunk.transformations"))).unwrap();
+    // How many types and constants a rewrite needs depends on where the seed put it.
+    let declares = |entry: &&Entry| entry.name().starts_with("add_type") || entry.name().starts_with("add_constant");
+    let rewrites = log.entries().iter().filter(|entry| !declares(entry)).count();
+    assert!((1..=3).contains(&rewrites) && description["minimal"] == true, "{description:#}");
     assert!(sandbox.text(&format!("{folder}/variant.spvasm")).contains(TRIGGER));
     sandbox.isomer(&format!("reproduce {folder} {through}")).exits(1).prints("the bug is there");
     sandbox.isomer(&format!("reproduce {folder} {LAVAPIPE}")).exits(0).prints("the bug is gone");
