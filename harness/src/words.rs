@@ -24,12 +24,7 @@ pub fn debug_text(words: &[u32]) -> Vec<Range<usize>> {
     instructions(words).filter_map(|(op, operands)| op.is_some_and(is_text).then_some(operands)).collect()
 }
 
-/// The module as a `.spv` file holds it.
-pub fn to_bytes(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
-}
-
-/// The reverse of [`to_bytes`]. Bytes after the last whole word are dropped.
+/// Little-endian words. Bytes after the last whole word are dropped.
 pub fn from_bytes(bytes: &[u8]) -> Vec<u32> {
     let (words, _) = bytes.as_chunks();
     words.iter().copied().map(u32::from_le_bytes).collect()

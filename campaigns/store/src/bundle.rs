@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use isomer_fuzzcore::Log;
 use isomer_harness::{Description, Evidence, Finding, words};
+use isomer_job::reflect::words_to_bytes;
 use isomer_job::{Job, OutputId, Outputs};
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +53,7 @@ pub fn finding_files(finding: &Finding) -> Files {
     let Finding { description, evidence } = Identity::of_this_user().remove_from(finding.clone());
     let mut files = Files::default();
     files.add("device.json", pretty(&description.device));
-    files.add("original.spv", words::to_bytes(&evidence.job[description.shader].words));
+    files.add("original.spv", words_to_bytes(&evidence.job[description.shader].words));
     files.add(DESCRIPTION, pretty(&Versioned { format: FORMAT, contents: description }));
     files.add(JOB, evidence.job.to_json());
     files.add(SHRUNK_LOG, evidence.shrunk_log.to_binary());
@@ -61,7 +62,7 @@ pub fn finding_files(finding: &Finding) -> Files {
     files.add(DRIVER_LOG, evidence.driver_log);
     let modules = [Some(evidence.variant), evidence.twin, evidence.tool_output];
     for (name, module) in [VARIANT, TWIN, TOOL_OUTPUT].into_iter().zip(modules) {
-        module.inspect(|module| files.add(name, words::to_bytes(module)));
+        module.inspect(|module| files.add(name, words_to_bytes(module)));
     }
     for (side, outputs) in [("expected", evidence.expected), ("actual", evidence.actual), ("wrong", evidence.wrong)] {
         for (id, bytes) in outputs.iter().flat_map(Outputs::iter) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use isomer_harness::{Finding, words};
 use isomer_job::Origin;
+use isomer_job::reflect::words_to_bytes;
 use regex_lite::{Regex, escape};
 
 /// What would tell a reader whose machine this is.
@@ -76,7 +77,7 @@ impl Identity {
     /// Overwrites the paths in debug information. No word moves, so logs replay as before.
     fn remove_from_module(&self, module: &mut [u32]) {
         for operands in words::debug_text(module) {
-            let mut bytes = words::to_bytes(&module[operands.clone()]);
+            let mut bytes = words_to_bytes(&module[operands.clone()]);
             let mut at = 0;
             let mut private = Vec::new();
             for chunk in bytes.utf8_chunks() {

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use isomer_harness::{Conclusion, Finding, Rejected, words};
+use isomer_harness::{Conclusion, Finding, Rejected};
+use isomer_job::reflect::words_to_bytes;
 use rusqlite::{Connection, named_params, params};
 use serde::Serialize;
 
@@ -131,8 +132,8 @@ fn rank(Finding { description, evidence }: &Finding) -> i64 {
 
 fn rejected_files(rejected: &Rejected) -> Files {
     let mut files = Files::default();
-    files.add("original.spv", words::to_bytes(&rejected.original));
-    files.add("variant.spv", words::to_bytes(&rejected.variant));
+    files.add("original.spv", words_to_bytes(&rejected.original));
+    files.add("variant.spv", words_to_bytes(&rejected.variant));
     files.add("variant.transformations", rejected.log.to_binary());
     files.add("reason.txt", format!("{}\n", rejected.reason));
     files

@@ -15,7 +15,7 @@ mod stored;
 mod tools;
 mod uniforms;
 
-pub use amber::{AmberError, Disagreement, Goal};
+pub use amber::{AmberError, Disagreement, Goal, feature_of_capability};
 pub use check::{Inconsistency, Mismatch, Unmet};
 pub use export::SaveError;
 pub use model::*;

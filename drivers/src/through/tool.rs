@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use isomer_job::limits::MODULE_BYTES;
-use isomer_job::reflect::words_from_bytes;
+use isomer_job::reflect::{words_from_bytes, words_to_bytes};
 use isomer_job::{JobView, Outcome, Replacement, ShaderId, Stage, ToolFailure, ToolFault, Validity, validate};
 
 use super::{Files, Through};
@@ -74,7 +74,7 @@ impl Tool {
             stage,
         };
         let input = view.words(shader);
-        let bytes: Vec<u8> = input.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let bytes = words_to_bytes(input);
         // An earlier output must not pass for this one. A new input is also cheaper than an
         // overwritten one, which some file systems flush to disk.
         for file in [files.input, files.output] {

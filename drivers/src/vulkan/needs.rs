@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use isomer_job::{JobView, PipelineStage, Requirements, Stage};
+use isomer_job::{JobView, PipelineStage, Requirements, Stage, feature_of_capability};
 use spirv::Capability;
 
 use super::adapter::{Adapter, subgroup_operations};
@@ -109,30 +109,18 @@ fn of_capability(capability: Capability) -> Option<&'static str> {
         | DerivativeControl
         | StorageImageExtendedFormats
         | DeviceGroup => ALWAYS,
-        Geometry => "geometryShader",
-        Tessellation => "tessellationShader",
-        Float64 => "shaderFloat64",
-        Float16 => "shaderFloat16",
-        Int64 => "shaderInt64",
-        Int16 => "shaderInt16",
-        Int8 => "shaderInt8",
         Int64Atomics => "shaderBufferInt64Atomics or shaderSharedInt64Atomics or shaderImageInt64Atomics",
         Int64ImageEXT => "shaderImageInt64Atomics",
         AtomicFloat32AddEXT | AtomicFloat64AddEXT => "VK_EXT_shader_atomic_float",
         AtomicFloat16AddEXT | AtomicFloat16MinMaxEXT | AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => {
             "VK_EXT_shader_atomic_float2"
         }
-        TessellationPointSize | GeometryPointSize => "shaderTessellationAndGeometryPointSize",
-        ImageGatherExtended => "shaderImageGatherExtended",
-        StorageImageMultisample | ImageMSArray => "shaderStorageImageMultisample",
+        ImageMSArray => "shaderStorageImageMultisample",
         UniformBufferArrayDynamicIndexing => "shaderUniformBufferArrayDynamicIndexing",
         SampledImageArrayDynamicIndexing => "shaderSampledImageArrayDynamicIndexing",
         StorageBufferArrayDynamicIndexing => "shaderStorageBufferArrayDynamicIndexing",
         StorageImageArrayDynamicIndexing => "shaderStorageImageArrayDynamicIndexing",
-        ClipDistance => "shaderClipDistance",
-        CullDistance => "shaderCullDistance",
         ImageCubeArray | SampledCubeArray => "imageCubeArray",
-        SampleRateShading | InterpolationFunction => "sampleRateShading",
         SparseResidency => "shaderResourceResidency",
         MinLod => "shaderResourceMinLod",
         StorageImageReadWithoutFormat => "shaderStorageImageReadWithoutFormat or Vulkan 1.3",
@@ -141,8 +129,6 @@ fn of_capability(capability: Capability) -> Option<&'static str> {
         MultiView => "multiview",
         DrawParameters => "shaderDrawParameters",
         ShaderViewportIndexLayerEXT => "VK_EXT_shader_viewport_index_layer",
-        VariablePointersStorageBuffer => "variablePointersStorageBuffer",
-        VariablePointers => "variablePointers",
         StencilExportEXT => "VK_EXT_shader_stencil_export",
         SampleMaskPostDepthCoverage => "VK_EXT_post_depth_coverage",
         SubgroupBallotKHR => "VK_EXT_shader_subgroup_ballot",
@@ -152,13 +138,6 @@ fn of_capability(capability: Capability) -> Option<&'static str> {
         ImageReadWriteLodAMD => "VK_AMD_shader_image_load_store_lod",
         ImageGatherBiasLodAMD => "VK_AMD_texture_gather_bias_lod",
         FragmentMaskAMD => "VK_AMD_shader_fragment_mask",
-        StorageBuffer16BitAccess => "storageBuffer16BitAccess",
-        UniformAndStorageBuffer16BitAccess => "uniformAndStorageBuffer16BitAccess",
-        StoragePushConstant16 => "storagePushConstant16",
-        StorageInputOutput16 => "storageInputOutput16",
-        StorageBuffer8BitAccess => "storageBuffer8BitAccess",
-        UniformAndStorageBuffer8BitAccess => "uniformAndStorageBuffer8BitAccess",
-        StoragePushConstant8 => "storagePushConstant8",
         GroupNonUniform => "VK_SUBGROUP_FEATURE_BASIC_BIT",
         GroupNonUniformVote => "VK_SUBGROUP_FEATURE_VOTE_BIT",
         GroupNonUniformArithmetic => "VK_SUBGROUP_FEATURE_ARITHMETIC_BIT",
@@ -179,8 +158,6 @@ fn of_capability(capability: Capability) -> Option<&'static str> {
         StorageImageArrayNonUniformIndexing => "shaderStorageImageArrayNonUniformIndexing",
         UniformTexelBufferArrayNonUniformIndexing => "shaderUniformTexelBufferArrayNonUniformIndexing",
         StorageTexelBufferArrayNonUniformIndexing => "shaderStorageTexelBufferArrayNonUniformIndexing",
-        VulkanMemoryModel => "vulkanMemoryModel",
-        VulkanMemoryModelDeviceScope => "vulkanMemoryModelDeviceScope",
         DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ => {
             "VK_KHR_shader_float_controls"
         }
@@ -200,7 +177,7 @@ fn of_capability(capability: Capability) -> Option<&'static str> {
         ComputeDerivativeGroupLinearKHR => "computeDerivativeGroupLinear",
         CooperativeMatrixKHR => "cooperativeMatrix",
         ExpectAssumeKHR => "shaderExpectAssume",
-        _ => return None,
+        _ => return feature_of_capability(capability as u32),
     })
 }
 

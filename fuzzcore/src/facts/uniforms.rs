@@ -58,7 +58,7 @@ impl Uniforms {
         let (Some(variable), None) = (variables.next(), variables.next()) else {
             return Err(RefusedFact("not exactly one uniform variable has its set and binding"));
         };
-        let block = module.pointer(module.type_of(variable)).map_or(Id::NONE, |pointer| pointer.pointee);
+        let block = module.pointee(variable);
         let ty = module.walk_type(block, &fact.indices).unwrap_or(Id::NONE);
         let is_usable = match (module.shape(ty), &fact.words[..]) {
             (Type::Int(int), words) => words.len() == int.width.div_ceil(32) as usize,

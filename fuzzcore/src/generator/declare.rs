@@ -2,10 +2,11 @@
 
 use super::Generator;
 use crate::analysis::{Int, Relevance, Type};
-use crate::ir::{Id, Op, Operands, StorageClass};
+use crate::ir::{Func, Id, Op, Operands, StorageClass};
 use crate::log::{
-    AddConstantBoolean, AddConstantComposite, AddConstantScalar, AddGlobalUndef, AddTypeBoolean, AddTypeFloat,
-    AddTypeFunction, AddTypeInt, AddTypeMatrix, AddTypePointer, AddTypeStruct, AddTypeVector,
+    AddConstantBoolean, AddConstantComposite, AddConstantScalar, AddGlobalUndef, AddGlobalVariable, AddLocalVariable,
+    AddTypeBoolean, AddTypeFloat, AddTypeFunction, AddTypeInt, AddTypeMatrix, AddTypePointer, AddTypeStruct,
+    AddTypeVector,
 };
 
 impl Generator<'_> {
@@ -130,6 +131,30 @@ impl Generator<'_> {
             }
             let constituents = self.module().zero_constituents(self.facts(), ty, relevance)?;
             self.composite_constant(ty, &constituents, relevance)
+        })
+    }
+
+    /// A new `Private` or `Workgroup` variable whose contents cannot affect the result.
+    pub fn irrelevant_global(&mut self, pointer_type: Id, class: StorageClass, initializer: Id) -> Option<Id> {
+        let (type_id, storage_class, initializer_id) = (pointer_type.0, class as u32, initializer.0);
+        self.define(|fresh_id| AddGlobalVariable {
+            fresh_id,
+            type_id,
+            storage_class,
+            initializer_id,
+            value_is_irrelevant: true,
+        })
+    }
+
+    /// A new variable of `func` whose contents cannot affect the result.
+    pub fn irrelevant_local(&mut self, func: Func, pointer_type: Id, initializer: Id) -> Option<Id> {
+        let (type_id, function_id, initializer_id) = (pointer_type.0, self.module().function_id(func).0, initializer.0);
+        self.define(|fresh_id| AddLocalVariable {
+            fresh_id,
+            type_id,
+            function_id,
+            initializer_id,
+            value_is_irrelevant: true,
         })
     }
 

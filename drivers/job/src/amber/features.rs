@@ -96,7 +96,7 @@ pub fn statements(requirements: &Requirements) -> BTreeSet<String> {
 }
 
 /// The feature that a SPIR-V capability needs, where there is just one and Amber can enable it.
-pub fn of_capability(number: u32) -> Option<&'static str> {
+pub fn feature_of_capability(number: u32) -> Option<&'static str> {
     use spirv::Capability::*;
     Some(match spirv::Capability::from_u32(number)? {
         Geometry => "geometryShader",

@@ -13,6 +13,7 @@ mod write;
 
 pub use write::{AmberError, Disagreement, Goal};
 
+pub use self::features::feature_of_capability;
 use crate::Job;
 use crate::read::{Files, LoadError, Text};
 

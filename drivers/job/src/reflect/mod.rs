@@ -79,6 +79,11 @@ pub enum ModuleError {
     Limit(#[from] Exceeded),
 }
 
+/// A module as a `.spv` file holds it.
+pub fn words_to_bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
 /// The words of a module that was stored in either byte order.
 pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, ModuleError> {
     limits::MODULE_BYTES.check(bytes.len())?;

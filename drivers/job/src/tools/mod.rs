@@ -16,10 +16,6 @@ pub enum Validity {
     Invalid(String),
 }
 
-fn to_bytes(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
-}
-
 /// Runs `spirv-val` for the oldest Vulkan that takes the module's version of SPIR-V.
 pub fn validate(words: &[u32]) -> Result<Validity, ToolError> {
     let environment = match reflect::version(words) {
@@ -37,7 +33,7 @@ pub fn validate(words: &[u32]) -> Result<Validity, ToolError> {
 
 /// Runs `spirv-val` with these arguments alone.
 pub fn validate_with(arguments: &[&str], words: &[u32]) -> Result<Validity, ToolError> {
-    Ok(match SPIRV_VAL.check(arguments, &to_bytes(words))? {
+    Ok(match SPIRV_VAL.check(arguments, &reflect::words_to_bytes(words))? {
         Ok(()) => Validity::Valid,
         Err(message) => Validity::Invalid(message),
     })
@@ -45,7 +41,7 @@ pub fn validate_with(arguments: &[&str], words: &[u32]) -> Result<Validity, Tool
 
 /// The text of a module, from `spirv-dis`, with ids as numbers so that it assembles to the same ids.
 pub fn disassemble(words: &[u32]) -> Result<String, ToolError> {
-    match SPIRV_DIS.convert(&["--raw-id", "--no-color"], &to_bytes(words))? {
+    match SPIRV_DIS.convert(&["--raw-id", "--no-color"], &reflect::words_to_bytes(words))? {
         Ok(text) => Ok(String::from_utf8_lossy(&text).into_owned()),
         Err(message) => Err(ToolError::Failed { program: SPIRV_DIS.program, message }),
     }

@@ -1,6 +1,6 @@
 //! Passes that add calls, with arguments and results that a compiler cannot see through.
 
-use crate::log::{AddLocalVariable, FunctionCall, Store};
+use crate::log::{FunctionCall, Store};
 use crate::passes::control_flow::add_dead_block;
 use crate::passes::prelude::*;
 
@@ -83,17 +83,11 @@ pub(super) fn choose_argument(g: &mut Generator, ty: Id, point: Inst, others: &[
             && (facts.is_in_dead_block(module, point) || facts.has_irrelevant_pointee(id))
             && !others.contains(&id.0)
     };
-    let function_id = module.function_id(module.function_of(point)?).0;
+    let func = module.function_of(point)?;
     g.draw(Want::Type(ty), point, is_passable).or_else(|| {
         (class == StorageClass::Function).then_some(())?;
-        let initializer_id = g.zero(pointee, Relevance::Relevant)?.0;
-        g.define(|fresh_id| AddLocalVariable {
-            fresh_id,
-            type_id: ty.0,
-            function_id,
-            initializer_id,
-            value_is_irrelevant: true,
-        })
+        let initializer = g.zero(pointee, Relevance::Relevant)?;
+        g.irrelevant_local(func, ty, initializer)
     })
 }
 

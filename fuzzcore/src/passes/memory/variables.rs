@@ -1,10 +1,7 @@
 //! Passes that add and reorder variables, and that send values through new ones.
 
 use crate::ir::ExecutionModel;
-use crate::log::{
-    AddCopyMemory, AddGlobalVariable, AddLocalVariable, PushIdThroughVariable, ReplaceCopyObjectWithStoreLoad,
-    SwapFunctionVariables,
-};
+use crate::log::{AddCopyMemory, PushIdThroughVariable, ReplaceCopyObjectWithStoreLoad, SwapFunctionVariables};
 use crate::passes::prelude::*;
 
 /// Workgroup memory is scarce, and the original may need most of it.
@@ -23,15 +20,9 @@ fn add_global_variable(g: &mut Generator, is_compute: bool) -> Option<Id> {
     let ty = g.draw_small_type()?;
     let is_shared = is_compute && g.module().summary(ty).scalars <= MAX_SHARED_SCALARS && g.random().chance(25);
     let class = if is_shared { StorageClass::Workgroup } else { StorageClass::Private };
-    let initializer_id = if is_shared { 0 } else { g.zero(ty, Relevance::Relevant)?.0 };
-    let (type_id, storage_class) = (g.pointer_type(class, ty)?.0, class as u32);
-    g.define(|fresh_id| AddGlobalVariable {
-        fresh_id,
-        type_id,
-        storage_class,
-        initializer_id,
-        value_is_irrelevant: true,
-    })
+    let initializer = if is_shared { Id::NONE } else { g.zero(ty, Relevance::Relevant)? };
+    let pointer_type = g.pointer_type(class, ty)?;
+    g.irrelevant_global(pointer_type, class, initializer)
 }
 
 pub(crate) fn add_local_variables(g: &mut Generator) {
@@ -44,9 +35,9 @@ pub(crate) fn add_local_variables(g: &mut Generator) {
 
 fn add_local_variable(g: &mut Generator, func: Func) -> Option<Id> {
     let ty = g.draw_small_type()?;
-    let initializer_id = g.zero(ty, Relevance::Relevant)?.0;
-    let (type_id, function_id) = (g.pointer_type(StorageClass::Function, ty)?.0, g.module().function_id(func).0);
-    g.define(|fresh_id| AddLocalVariable { fresh_id, type_id, function_id, initializer_id, value_is_irrelevant: true })
+    let initializer = g.zero(ty, Relevance::Relevant)?;
+    let pointer_type = g.pointer_type(StorageClass::Function, ty)?;
+    g.irrelevant_local(func, pointer_type, initializer)
 }
 
 pub(crate) fn permute_function_variables(g: &mut Generator) {

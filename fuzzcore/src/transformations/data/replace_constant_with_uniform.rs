@@ -74,6 +74,6 @@ fn is_loaded_exactly(module: &Module, uniform: &KnownUniform) -> bool {
     };
     let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);
     let step = |ty, &index| module.component_type(ty, index).filter(|_| !is_relaxed(ty));
-    let block = module.pointer(module.type_of(uniform.variable)).map_or(Id::NONE, |pointer| pointer.pointee);
+    let block = module.pointee(uniform.variable);
     fits_16_bits || (!is_relaxed(uniform.variable) && uniform.descriptor.index.iter().try_fold(block, step).is_some())
 }

@@ -18,9 +18,8 @@ impl Effect {
     pub fn of(module: &Module, inst: Inst) -> Option<Effect> {
         let (op, none) = (module.op(inst), Effect::default());
         let operand = |index| Some(module.operand(inst, index));
-        let is_within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
-        let reads_image = is_within(Op::ImageSampleImplicitLod, Op::ImageRead)
-            || is_within(Op::ImageSparseSampleImplicitLod, Op::ImageSparseDrefGather)
+        let reads_image = op.is_between(Op::ImageSampleImplicitLod, Op::ImageRead)
+            || op.is_between(Op::ImageSparseSampleImplicitLod, Op::ImageSparseDrefGather)
             || op == Op::ImageSparseRead;
         Some(match op {
             _ if module.is_unknown(inst) => return None,
@@ -38,7 +37,7 @@ impl Effect {
             Op::CopyMemory => Effect { reads: operand(1), writes: operand(0), ..none },
             Op::AtomicLoad => Effect { reads: operand(0), is_atomic: true, ..none },
             Op::AtomicStore | Op::AtomicFlagClear => Effect { writes: operand(0), is_atomic: true, ..none },
-            _ if is_within(Op::AtomicExchange, Op::AtomicXor) || op == Op::AtomicFlagTestAndSet => {
+            _ if op.is_between(Op::AtomicExchange, Op::AtomicXor) || op == Op::AtomicFlagTestAndSet => {
                 Effect { reads: operand(0), writes: operand(0), is_atomic: true, ..none }
             }
             Op::ControlBarrier | Op::MemoryBarrier | Op::MemoryNamedBarrier => Effect { is_barrier: true, ..none },

@@ -70,7 +70,7 @@ impl<'a> Writer<'a> {
 /// Amber enables only the features that a script names, where isomer's targets look at the modules.
 fn implied_features(module: &Module, stage: &PipelineStage) -> Vec<&'static str> {
     let mut implied: Vec<_> =
-        module.capabilities.iter().filter_map(|&number| features::of_capability(number)).collect();
+        module.capabilities.iter().filter_map(|&number| features::feature_of_capability(number)).collect();
     let entry = module.entry_point(stage.stage, &stage.entry_point);
     let mut slots =
         entry.into_iter().flat_map(|entry| module.variables_of(entry)).filter_map(|variable| variable.slot());

@@ -3,7 +3,7 @@
 use super::Donation;
 use crate::donors::{Global, Key};
 use crate::ir::Operands;
-use crate::log::{AddGlobalVariable, AddSpecConstantOp, AddTypeArray, AddTypeStruct, InstructionOperand};
+use crate::log::{AddSpecConstantOp, AddTypeArray, AddTypeStruct, InstructionOperand};
 use crate::passes::prelude::*;
 
 impl Donation<'_> {
@@ -55,15 +55,8 @@ impl Donation<'_> {
                 if self.specializes && g.random().coin() { specialize(g, number) } else { Some(number) }
             }
             Global::Variable { pointer_type, initializer, .. } => {
-                let (type_id, initializer_id) = (self.global(g, pointer_type)?.0, self.global(g, initializer)?.0);
-                let storage_class = StorageClass::Private as u32;
-                g.define(|fresh_id| AddGlobalVariable {
-                    fresh_id,
-                    type_id,
-                    storage_class,
-                    initializer_id,
-                    value_is_irrelevant: true,
-                })
+                let (pointer_type, initializer) = (self.global(g, pointer_type)?, self.global(g, initializer)?);
+                g.irrelevant_global(pointer_type, StorageClass::Private, initializer)
             }
         }
     }
