@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use isomer_campaigns::corpus;
-use isomer_fuzzcore::{FuzzOptions, Kinds, Original, Profile, Seed, Strategy, fuzz_checked};
+use isomer_fuzzcore::{FuzzOptions, Kinds, Original, Profile, Reader, Seed, Strategy, fuzz_checked};
 use rayon::prelude::*;
 
 use super::{Validator, about, files};
@@ -91,9 +91,12 @@ impl Generation {
                 KindsName::Classic => Kinds::Classic,
                 KindsName::All => Kinds::All,
             },
-            profile: match self.fuzzing_target {
-                TargetName::SpirV => Profile::SpirV,
-                TargetName::Wgsl => Profile::Wgsl,
+            profile: Profile {
+                reader: match self.fuzzing_target {
+                    TargetName::SpirV => Reader::SpirV,
+                    TargetName::Wgsl => Reader::Wgsl,
+                },
+                ..Profile::default()
             },
             strategy: match self.repeated_pass_strategy {
                 StrategyName::Looped => Strategy::Looped,

@@ -6,38 +6,19 @@ use std::ops::RangeInclusive;
 use crate::donors::Donors;
 use crate::generator::Generator;
 use crate::ir::Module;
+use crate::kinds::{KindFilter, Kinds};
 use crate::original::{Original, Variant};
 use crate::passes::{Schedule, Strategy};
+use crate::profile::Profile;
 
 /// With the original, the donors and the options, it decides every byte of a variant on any machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Seed(pub u64);
 
-/// Which kinds of transformation to use.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kinds {
-    /// Only spirv-fuzz's 88, so that it can replay the log.
-    Classic,
-    #[default]
-    All,
-}
-
-/// What the consumer of a variant can take.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Profile {
-    /// Any valid SPIR-V for Vulkan.
-    #[default]
-    SpirV,
-    /// spirv-fuzz's target of that name: integer constants keep their signedness.
-    Wgsl,
-    /// What naga's SPIR-V reader takes, given an original that it takes.
-    Naga,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FuzzOptions {
     pub kinds: Kinds,
+    pub filter: KindFilter,
     pub profile: Profile,
     pub strategy: Strategy,
     /// Use every pass, instead of a random subset for each variant.
@@ -50,6 +31,7 @@ impl Default for FuzzOptions {
     fn default() -> Self {
         FuzzOptions {
             kinds: Kinds::default(),
+            filter: KindFilter::default(),
             profile: Profile::default(),
             strategy: Strategy::default(),
             enable_all_passes: false,

@@ -16,6 +16,7 @@ mod finding;
 mod known;
 mod limits;
 mod message;
+mod profile;
 mod reference;
 mod reproduce;
 mod rig;

@@ -11,7 +11,7 @@ use isomer_drivers::{
 use isomer_fuzzcore::Profile;
 use isomer_interp::Options;
 
-use crate::cpu;
+use crate::{cpu, profile};
 
 /// What every run on a target has in common.
 #[derive(Clone, Debug)]
@@ -63,10 +63,7 @@ impl Rig {
 
     /// What the target can take. Targets with one profile share their variants.
     pub fn profile(&self) -> Profile {
-        match self.target().reads_through_naga() {
-            true => Profile::Naga,
-            false => Profile::SpirV,
-        }
+        profile::of(self.target())
     }
 
     /// Ends the runs in flight and refuses later ones, with [`PoolError::Cancelled`].

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use isomer_drivers::{Culprit, Environment, resolve};
-use isomer_fuzzcore::{Donors, FuzzOptions, Module, Original, Profile, Seed, fuzz};
+use isomer_fuzzcore::{Donors, FuzzOptions, Module, Original, Profile, Reader, Seed, fuzz};
 use isomer_job::{Crash, Job, Outcome, Replacement};
 
 use crate::outputs::assert_expected;
@@ -109,8 +109,8 @@ fn naga_reads_the_variants_that_are_made_for_it() {
     let jobs = names.map(|name| Arc::new(Job { compile_only: Some(String::new()), ..(*corpus_job(name)).clone() }));
     let module = |job: &Job| Module::from_words(&job[job.subjects().next().unwrap()].words).unwrap();
     let donors = Donors::new(vec![module(&corpus_job("bigint_arithmetic")), module(&corpus_job("voronoi_mosaic"))]);
-    let refusals = |profile| {
-        let options = FuzzOptions { profile, ..FuzzOptions::default() };
+    let refusals = |reader| {
+        let options = FuzzOptions { profile: Profile { reader, ..Profile::default() }, ..FuzzOptions::default() };
         let is_refused = |&(seed, job): &(u64, &Arc<Job>)| {
             let words = fuzz(&Original::new(module(job)), &donors, &options, Seed(seed)).to_words();
             let variant = [Replacement { shader: job.subjects().next().unwrap(), words }];
@@ -118,6 +118,6 @@ fn naga_reads_the_variants_that_are_made_for_it() {
         };
         (0..50).zip(jobs.iter().cycle()).filter(is_refused).count()
     };
-    let (tailored, plain) = (refusals(Profile::Naga), refusals(Profile::SpirV));
+    let (tailored, plain) = (refusals(Reader::Naga), refusals(Reader::SpirV));
     assert!(tailored <= 3 && plain > 10, "of 50 variants naga refused {tailored}, and {plain} without its profile");
 }

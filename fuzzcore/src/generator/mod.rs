@@ -15,11 +15,12 @@ pub(crate) use work::MAX_LOOP_LIMIT;
 
 use crate::donors::Donors;
 use crate::facts::Facts;
-use crate::fuzz::{FuzzOptions, Profile, Seed};
+use crate::fuzz::{FuzzOptions, Seed};
 use crate::ir::{Id, Module};
 use crate::log::Entry;
 use crate::original::{Original, Variant};
 use crate::passes::{Pass, Reach};
+use crate::profile::Reader;
 use crate::state::State;
 use crate::transformations::{Kind, Rules};
 
@@ -71,7 +72,7 @@ impl<'a> Generator<'a> {
             reach: Reach::Adds,
             readable: None,
         };
-        if options.profile == Profile::Naga {
+        if options.profile.reader == Reader::Naga {
             generator.readable = Some(generator.as_readable(original.module().naga_obstacles()));
         }
         generator
@@ -113,8 +114,11 @@ impl<'a> Generator<'a> {
         self.log.len()
     }
 
-    /// Applies and logs an entry, unless its precondition fails or it would break a rule.
-    pub fn apply(&mut self, entry: impl Kind) -> Option<()> {
+    /// Applies and logs an entry, unless its kind is left out, its precondition fails or it would break a rule.
+    pub fn apply<T: Kind>(&mut self, entry: T) -> Option<()> {
+        if !self.options.filter.allows(T::NAME) {
+            return None;
+        }
         self.state.apply(&entry, Rules::NONE).ok()?;
         self.log.push(entry.into());
         self.pools.catch_up(&self.state.module);

@@ -46,7 +46,9 @@ impl Schedule {
     pub fn new(generator: &Generator) -> Schedule {
         let (options, random) = (generator.options(), generator.random());
         let enable = |pass: &Pass| {
-            options.enable_all_passes || random.chance(if FAVOURED.contains(&pass.name) { 90 } else { 50 })
+            options.enable_all_passes
+                || !options.filter.include.is_empty()
+                || random.chance(if FAVOURED.contains(&pass.name) { 90 } else { 50 })
         };
         let mut is_enabled: Vec<bool> = REPEATED.iter().map(enable).collect();
         is_enabled[random.below(REPEATED.len())] = true;

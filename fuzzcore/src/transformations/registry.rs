@@ -6,6 +6,7 @@ use crate::state::{Applied, State};
 
 pub(crate) trait Kind: Transformation + Into<Entry> {
     const NUMBER: u32;
+    const NAME: &str;
 }
 
 macro_rules! kinds {
@@ -13,6 +14,7 @@ macro_rules! kinds {
         $(
             impl Kind for log::$kind {
                 const NUMBER: u32 = $number;
+                const NAME: &str = $name;
             }
 
             impl From<log::$kind> for Entry {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use smallvec::SmallVec;
 
 use super::{add_dead_block, filler, propagate_up, split_before};
-use crate::fuzz::Kinds;
+use crate::kinds::Kinds;
 use crate::log::{
     AddDeadBreak, AddDeadContinue, ReplaceBranchFromDeadBlockWithExit, ReplaceOpphiIdFromDeadPredecessor,
 };

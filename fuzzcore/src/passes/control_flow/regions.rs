@@ -2,7 +2,7 @@
 
 use super::{fresh_map, split_anywhere, split_before};
 use crate::analysis::{Blocks, Region};
-use crate::fuzz::Kinds;
+use crate::kinds::Kinds;
 use crate::log::{DuplicateRegionWithSelection, WrapRegionInSelection};
 use crate::passes::prelude::*;
 use crate::transformations::Notes;

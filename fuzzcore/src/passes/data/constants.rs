@@ -3,12 +3,12 @@
 use super::substitute;
 use crate::analysis::{Signedness, ignores_sign};
 use crate::facts::Datum;
-use crate::fuzz::Profile;
 use crate::log::{AddConstantNull, RecordSynonymousConstants};
 use crate::passes::prelude::*;
+use crate::profile::Reader;
 
 pub(crate) fn interchange_signedness_of_integer_operands(g: &mut Generator) {
-    if g.options().profile == Profile::Wgsl {
+    if g.options().profile.reader == Reader::Wgsl {
         return;
     }
     let takes_twin = |module: &Module, site: Use| {

@@ -5,8 +5,8 @@ mod globals;
 
 use super::calls::call_from_somewhere;
 use crate::donors::{Donor, Form, Piece};
-use crate::fuzz::Profile;
 use crate::passes::prelude::*;
+use crate::profile::Reader;
 
 const PERCENT_LIVESAFE: u32 = 65;
 /// Of the donations of dead code.
@@ -42,7 +42,7 @@ fn donate(g: &mut Generator) -> Option<()> {
     let mut donation = Donation {
         donor,
         form: if is_livesafe || !suits_model { Form::Guarded } else { Form::Unguarded },
-        specializes: g.options().profile == Profile::SpirV && g.random().chance(PERCENT_SPECIALIZING),
+        specializes: g.options().profile.reader == Reader::SpirV && g.random().chance(PERCENT_SPECIALIZING),
         globals: vec![None; donor.globals.len()],
         functions: vec![Id::NONE; donor.pieces.len()],
     };

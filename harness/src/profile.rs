@@ -1,0 +1,64 @@
+//! Works out what a target can take from its device's description.
+
+use isomer_drivers::{Device, Target};
+use isomer_fuzzcore::{Feature, Features, Profile, Reader};
+
+pub(crate) fn of(target: &Target) -> Profile {
+    let features = |has: fn(&Device, Feature) -> bool| {
+        Features::ALL.iter().filter(|&feature| has(&target.device, feature)).collect()
+    };
+    if target.is_reference() {
+        Profile { reader: Reader::SpirV, features: Features::ALL }
+    } else if target.reads_through_naga() {
+        Profile { reader: Reader::Naga, features: features(wgpu_has) }
+    } else {
+        Profile { reader: Reader::SpirV, features: features(vulkan_has) }
+    }
+}
+
+fn lists(device: &Device, feature: &str) -> bool {
+    device.features.iter().any(|name| name == feature)
+}
+
+fn vulkan_has(device: &Device, feature: Feature) -> bool {
+    let has_flag = |property, flag| {
+        device.properties.get(property).is_some_and(|flags: &String| flags.split(" | ").any(|name| name == flag))
+    };
+    let in_stage = |stage| has_flag("subgroupSupportedStages", stage) || has_flag("subgroupSupportedStages", "ALL");
+    let has_class = |class| in_stage("COMPUTE") && has_flag("subgroupSupportedOperations", class);
+    match feature {
+        Feature::Int8 => lists(device, "shaderInt8"),
+        Feature::Int16 => lists(device, "shaderInt16"),
+        Feature::Int64 => lists(device, "shaderInt64"),
+        Feature::Float16 => lists(device, "shaderFloat16"),
+        Feature::Float64 => lists(device, "shaderFloat64"),
+        Feature::SubgroupBasic => has_class("BASIC"),
+        Feature::SubgroupVote => has_class("VOTE"),
+        Feature::SubgroupArithmetic => has_class("ARITHMETIC"),
+        Feature::SubgroupBallot => has_class("BALLOT"),
+        Feature::SubgroupShuffle => has_class("SHUFFLE"),
+        Feature::SubgroupShuffleRelative => has_class("SHUFFLE_RELATIVE"),
+        Feature::SubgroupClustered => has_class("CLUSTERED"),
+        Feature::SubgroupQuad => has_class("QUAD"),
+        Feature::SubgroupsInFragment => in_stage("FRAGMENT"),
+        Feature::SubgroupExtendedTypes => lists(device, "shaderSubgroupExtendedTypes"),
+    }
+}
+
+fn wgpu_has(device: &Device, feature: Feature) -> bool {
+    match feature {
+        Feature::Int16 => lists(device, "SHADER_I16"),
+        Feature::Int64 => lists(device, "SHADER_INT64"),
+        Feature::Float16 => lists(device, "SHADER_F16"),
+        Feature::Float64 => lists(device, "SHADER_F64"),
+        Feature::SubgroupBasic
+        | Feature::SubgroupVote
+        | Feature::SubgroupArithmetic
+        | Feature::SubgroupBallot
+        | Feature::SubgroupShuffle
+        | Feature::SubgroupShuffleRelative
+        | Feature::SubgroupsInFragment => lists(device, "SUBGROUP"),
+        // naga refuses these on any device.
+        Feature::Int8 | Feature::SubgroupClustered | Feature::SubgroupQuad | Feature::SubgroupExtendedTypes => false,
+    }
+}
