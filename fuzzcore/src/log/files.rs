@@ -29,7 +29,7 @@ static SCHEMA: LazyLock<DescriptorPool> = LazyLock::new(|| {
     DescriptorPool::decode(&schema[..]).expect("the build script wrote a valid schema")
 });
 
-fn descriptor(name: &str) -> MessageDescriptor {
+pub(super) fn descriptor(name: &str) -> MessageDescriptor {
     SCHEMA.get_message_by_name(&format!("isomer.log.{name}")).expect("the schema has every message")
 }
 

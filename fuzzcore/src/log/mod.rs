@@ -5,6 +5,7 @@
 mod descriptors;
 mod files;
 mod operands;
+mod sentence;
 mod text;
 
 mod messages {

@@ -9,7 +9,7 @@ use super::files::reflect;
 use crate::ir::{Op, StorageClass};
 
 /// Longer lists, such as the instructions of a donated function, are only counted.
-const MAX_ITEMS: usize = 12;
+pub(super) const MAX_ITEMS: usize = 12;
 
 /// The kind, then its fields: `split_block instruction_to_split_before=(8 OpIAdd 0) fresh_id=50`.
 impl Display for Entry {
@@ -24,6 +24,10 @@ impl Display for Entry {
             write_value(f, &field, &kind.get_field(&field))
         })
     }
+}
+
+pub(super) fn show(field: &FieldDescriptor, value: &Value) -> impl Display {
+    fmt::from_fn(|f| write_value(f, field, value))
 }
 
 fn write_value(f: &mut Formatter, field: &FieldDescriptor, value: &Value) -> fmt::Result {
