@@ -7,7 +7,7 @@ use isomer_job::{Job, JobView, Outcome, Phase, PipelineId};
 use serde::{Deserialize, Serialize};
 
 use crate::target::{Api, Device};
-use crate::{Culprit, cpu, reference, vulkan, wgpu};
+use crate::{Culprit, DriverCode, cpu, reference, vulkan, wgpu};
 
 /// An open device, which may keep a job's resources from one run to the next.
 pub(crate) trait Backend {
@@ -15,6 +15,11 @@ pub(crate) trait Backend {
     fn forget_job(&mut self);
 
     fn run(&mut self, view: JobView, tracker: &mut Tracker) -> Result<Outcome, Failure>;
+
+    /// Compiles the view's replacements, and gives what the driver made of them if it tells.
+    fn list_code(&mut self, _view: JobView, _tracker: &mut Tracker) -> Result<DriverCode, Failure> {
+        Ok(DriverCode::default())
+    }
 }
 
 /// The devices of the driver that this process's environment chooses.

@@ -18,6 +18,7 @@
 
 mod backend;
 mod child;
+mod code;
 mod cpu;
 mod pool;
 mod reference;
@@ -29,9 +30,10 @@ mod vulkan;
 mod wgpu;
 
 pub use child::{CHILD_SUBCOMMAND, Launcher, serve};
+pub use code::DriverCode;
 pub use cpu::Cpu;
 pub use pool::{Pool, PoolOptions};
-pub use run::{Culprit, Isolation, PoolError, Request, Run, ToolUse};
+pub use run::{Culprit, Isolation, PoolError, Request, Run, Task, ToolUse};
 pub use session::run_in_process;
 pub use target::{
     BadSpelling, Device, DeviceKind, Environment, Filter, ResolveError, Target, TargetSpec, WgpuBackend, list, resolve,

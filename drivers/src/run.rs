@@ -6,7 +6,7 @@ use std::time::Duration;
 use isomer_job::{Job, Outcome, Replacement};
 use serde::{Deserialize, Serialize};
 
-use crate::Cpu;
+use crate::{Cpu, DriverCode};
 
 /// One run of a job.
 #[derive(Clone, Copy, Debug)]
@@ -19,12 +19,20 @@ pub struct Request<'a> {
     pub timeout: Duration,
     pub isolation: Isolation,
     pub tool: ToolUse<'a>,
+    pub task: Task,
 }
 
 impl<'a> Request<'a> {
     /// The job's own shaders, in any child, through the pool's tool if it has one.
     pub fn new(job: &'a Arc<Job>, timeout: Duration) -> Self {
-        Self { job, replacements: &[], timeout, isolation: Isolation::Shared, tool: ToolUse::Apply(&[]) }
+        Self {
+            job,
+            replacements: &[],
+            timeout,
+            isolation: Isolation::Shared,
+            tool: ToolUse::Apply(&[]),
+            task: Task::Run,
+        }
     }
 }
 
@@ -34,6 +42,13 @@ pub enum Isolation {
     Shared,
     /// In a child that has run nothing else and, on a GPU, with the device to itself.
     Fresh,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Task {
+    Run,
+    /// Compile the replacements and run nothing, for [`Run::code`].
+    ListCode,
 }
 
 /// What to do with the `--through` tool, where there is one.
@@ -54,6 +69,8 @@ pub struct Run {
     pub log: String,
     /// The shaders as the tool passed them on. Empty without a tool.
     pub tool_output: Vec<Replacement>,
+    /// Empty unless the task was to list it, and the target [can](crate::Target::lists_code).
+    pub code: DriverCode,
     /// The time that counted against the limit.
     pub wall: Duration,
     /// The part of `wall` spent creating pipelines. lavapipe compiles later, as it runs them.

@@ -7,7 +7,7 @@ use isomer_job::{Job, Outcome, Phase, Replacement};
 
 use crate::backend::{self, Backend, Step, Tracker};
 use crate::through::{Tool, ToolStop};
-use crate::{Cpu, PoolError, Request, Run, Target, Through, ToolUse, vulkan};
+use crate::{Cpu, DriverCode, PoolError, Request, Run, Target, Task, Through, ToolUse, vulkan};
 
 pub(crate) struct Session {
     backend: Box<dyn Backend>,
@@ -34,22 +34,27 @@ impl Session {
         &mut self,
         replacements: &[Replacement],
         tool_use: ToolUse,
+        task: Task,
         tracker: &mut Tracker,
         passed_on: impl FnOnce(&[Replacement]),
-    ) -> Result<Outcome, String> {
+    ) -> Result<(Outcome, DriverCode), String> {
         let mut view = self.job.view_with(replacements);
         let tool_output;
         if let (Some(tool), ToolUse::Apply(passes)) = (&mut self.tool, tool_use) {
             tool_output = match tool.apply(view, passes, tracker) {
                 Ok(output) => output,
-                Err(ToolStop::Outcome(outcome)) => return Ok(outcome),
+                Err(ToolStop::Outcome(outcome)) => return Ok((outcome, DriverCode::default())),
                 Err(ToolStop::Broken(cause)) => return Err(cause),
             };
             passed_on(&tool_output);
             view = self.job.view_with(&tool_output);
             tracker.enter(Step::Driver(Phase::Setup));
         }
-        Ok(self.backend.run(view, tracker).unwrap_or_else(Outcome::from))
+        let done = match task {
+            Task::Run => self.backend.run(view, tracker).map(|outcome| (outcome, DriverCode::default())),
+            Task::ListCode => self.backend.list_code(view, tracker).map(|code| (Outcome::Compiled, code)),
+        };
+        Ok(done.unwrap_or_else(|failure| (failure.into(), DriverCode::default())))
     }
 }
 
@@ -72,8 +77,9 @@ pub fn run_in_process(target: &Target, through: Option<&Through>, request: &Requ
     session.load(request.job.clone(), &mut tracker);
     let start = Instant::now();
     let mut tool_output = Vec::new();
-    let result = session.run(request.replacements, request.tool, &mut tracker, |output| tool_output = output.to_vec());
-    let outcome = result.map_err(|cause| PoolError::Broken { target: target.name.clone(), cause })?;
+    let result = session
+        .run(request.replacements, request.tool, request.task, &mut tracker, |output| tool_output = output.to_vec());
+    let (outcome, code) = result.map_err(|cause| PoolError::Broken { target: target.name.clone(), cause })?;
     let (end, in_driver) = (Instant::now(), tracker.in_driver);
 
     let ends = steps.iter().skip(1).map(|&(_, at)| at).chain([end]);
@@ -83,6 +89,7 @@ pub fn run_in_process(target: &Target, through: Option<&Through>, request: &Requ
         culprit: steps[steps.len() - 1].0.culprit(),
         log: String::new(),
         tool_output,
+        code,
         wall: end - start,
         compile_wall: compiling.map(|(&(_, start), end)| end - start).sum(),
         cpu: Cpu::of_this_process(in_driver).since(before),

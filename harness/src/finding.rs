@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use isomer_drivers::{Culprit, Device};
+use isomer_drivers::{Culprit, Device, DriverCode};
 use isomer_fuzzcore::Log;
 use isomer_job::{Job, Outputs, ShaderId, Tolerance};
 use serde::{Deserialize, Serialize};
@@ -95,6 +95,8 @@ pub struct Evidence {
     /// The bits of each scalar that the verdict found wrong are set.
     pub wrong: Option<Outputs>,
     pub driver_log: String,
+    /// What the driver made of the twin, and of the variant.
+    pub driver_code: [DriverCode; 2],
 }
 
 impl Evidence {

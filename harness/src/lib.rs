@@ -11,6 +11,7 @@ mod compare;
 mod confirm;
 mod control;
 pub mod cpu;
+mod driver_code;
 mod failure;
 mod finding;
 mod known;

@@ -208,6 +208,7 @@ impl Triage<'_> {
             shrunk_log: best.case.log.clone(),
             full_log: first.case.log.clone(),
             variant: best.case.words.clone(),
+            driver_code: trial.driver_code(best, twin.as_deref()),
             twin,
             tool_output: best.tool_output().map(Vec::from),
             expected: self.expected(&best.case),

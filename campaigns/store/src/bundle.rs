@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use isomer_drivers::DriverCode;
 use isomer_fuzzcore::Log;
 use isomer_harness::{Description, Evidence, Finding, words};
 use isomer_job::reflect::words_to_bytes;
@@ -24,6 +25,7 @@ const TOOL_OUTPUT: &str = "tool-output.spv";
 const SHRUNK_LOG: &str = "shrunk.transformations";
 const FULL_LOG: &str = "full.transformations";
 const DRIVER_LOG: &str = "driver.log";
+const DRIVER_CODE: [&str; 2] = ["twin-code.txt", "variant-code.txt"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum BundleError {
@@ -60,6 +62,9 @@ pub fn finding_files(finding: &Finding) -> Files {
     files.add("shrunk.transformations_json", evidence.shrunk_log.to_json());
     files.add(FULL_LOG, evidence.full_log.to_binary());
     files.add(DRIVER_LOG, evidence.driver_log);
+    for (name, code) in DRIVER_CODE.into_iter().zip(evidence.driver_code).filter(|(_, code)| !code.0.is_empty()) {
+        files.add(name, code.0);
+    }
     let modules = [Some(evidence.variant), evidence.twin, evidence.tool_output];
     for (name, module) in [VARIANT, TWIN, TOOL_OUTPUT].into_iter().zip(modules) {
         module.inspect(|module| files.add(name, words_to_bytes(module)));
@@ -98,6 +103,7 @@ pub(crate) fn finding_from(files: &Files) -> Result<Finding, BundleError> {
     }
 
     let module = |name| files.get(name).map(words::from_bytes);
+    let text = |name| String::from_utf8_lossy(files.get(name).unwrap_or_default()).into_owned();
     let outputs = |side| -> Option<Outputs> {
         let read = |id| {
             let bytes = files.get(&format!("{}.bin", output_stem(&job, side, id)))?;
@@ -114,7 +120,8 @@ pub(crate) fn finding_from(files: &Files) -> Result<Finding, BundleError> {
         expected: outputs("expected"),
         actual: outputs("actual"),
         wrong: outputs("wrong"),
-        driver_log: String::from_utf8_lossy(files.get(DRIVER_LOG).unwrap_or_default()).into(),
+        driver_log: text(DRIVER_LOG),
+        driver_code: DRIVER_CODE.map(text).map(DriverCode),
         job: Arc::new(job),
     };
     Ok(Finding { description, evidence })

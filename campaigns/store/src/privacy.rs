@@ -48,6 +48,7 @@ impl Identity {
         ];
         texts.extend(&mut description.through);
         texts.extend(&mut job.compile_only);
+        texts.extend(evidence.driver_code.iter_mut().map(|code| &mut code.0));
         for other in &mut description.elsewhere {
             texts.push(&mut other.target);
             texts.extend(&mut other.failure);

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::backend::Step;
 use crate::target::{Api, Device};
-use crate::{Cpu, Through};
+use crate::{Cpu, DriverCode, Task, Through};
 
 /// The exit code of a child in which wgpu or naga has panicked.
 pub(super) const PANIC_EXIT: i32 = 101;
@@ -41,6 +41,7 @@ pub(super) struct Order<'a> {
     pub replacements: Cow<'a, [Replacement]>,
     /// `None` to bypass the tool.
     pub passes: Option<Cow<'a, [String]>>,
+    pub task: Task,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,6 +53,7 @@ pub(super) enum Reply {
     Done {
         /// `None` for the same as the last, as it nearly always is: images are costly to send.
         outcome: Option<Outcome>,
+        code: DriverCode,
         /// Since the child started.
         cpu: Cpu,
     },

@@ -136,16 +136,17 @@ fn run_orders(channel: &mut Channel, service: Service) -> io::Result<()> {
             }
             let passes = order.passes.as_deref();
             let tool_use = passes.map_or(ToolUse::Bypass, ToolUse::Apply);
-            session.run(&order.replacements, tool_use, &mut tracker, |output| {
+            session.run(&order.replacements, tool_use, order.task, &mut tracker, |output| {
                 let _ = send(&Reply::ToolOutput(output.to_vec()));
             })
         }));
         in_driver += tracker.in_driver;
         let reply = match result {
-            Ok(Ok(outcome)) => {
+            Ok(Ok((outcome, code))) => {
                 let changed = last_outcome.as_ref() != Some(&outcome);
                 Reply::Done {
                     outcome: changed.then(|| last_outcome.insert(outcome).clone()),
+                    code,
                     cpu: Cpu::of_this_process(in_driver),
                 }
             }

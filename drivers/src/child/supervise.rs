@@ -15,7 +15,7 @@ use super::process::{PATIENCE, Process, family, resident};
 use super::waiting::Waiting;
 use crate::backend::Step;
 use crate::target::{Device, DeviceKind, Driver, Environment, Target};
-use crate::{Cpu, Culprit, Request, Run, Through, ToolUse, cpu};
+use crate::{Cpu, Culprit, DriverCode, Request, Run, Through, ToolUse, cpu};
 
 /// Drivers leak, so a child is retired after this many runs, or once it has grown by this much.
 const MOST_RUNS: u32 = 5000;
@@ -158,6 +158,7 @@ impl Child {
                 ToolUse::Apply(passes) => Some(passes.into()),
                 ToolUse::Bypass => None,
             },
+            task: request.task,
         };
         let sent = self.process.channel.send(&order);
         sent.map_err(|_| RunError::Gone)?;
@@ -175,7 +176,7 @@ impl Child {
             compile: Duration::ZERO,
         };
         let mut tool_output = Vec::new();
-        let (outcome, cpu) = loop {
+        let (outcome, code, cpu) = loop {
             let end = match self.process.channel.receive() {
                 Ok(Some(Reply::Step(step))) => {
                     progress.enter(step);
@@ -191,7 +192,7 @@ impl Child {
                     tool_output = output;
                     continue;
                 }
-                Ok(Some(Reply::Done { outcome, cpu })) => break (self.survived(outcome)?, cpu),
+                Ok(Some(Reply::Done { outcome, code, cpu })) => break (self.survived(outcome)?, code, cpu),
                 Ok(Some(Reply::Failed(cause))) => {
                     return Err(RunError::Broken(with_log(&cause, &mut self.process)));
                 }
@@ -208,7 +209,7 @@ impl Child {
                 }
             };
             let cpu = self.cpu_at_death(progress.step);
-            break (self.bury(end, progress.step)?, cpu);
+            break (self.bury(end, progress.step)?, DriverCode::default(), cpu);
         };
         let culprit = match outcome {
             // naga writes its output inside the call that has the driver compile it.
@@ -222,6 +223,7 @@ impl Child {
             culprit,
             log,
             tool_output,
+            code,
             wall: progress.tool + progress.driver,
             compile_wall: progress.compile,
             cpu: cpu.since(std::mem::replace(&mut self.charged, cpu)),

@@ -106,6 +106,11 @@ impl Target {
         matches!(self.driver.api, Api::Wgpu(_))
     }
 
+    /// Whether the driver gives its IR or machine code.
+    pub fn lists_code(&self) -> bool {
+        self.driver.api == Api::Vulkan && self.device.features.iter().any(|name| name == crate::vulkan::CODE_FEATURE)
+    }
+
     pub fn is_reference(&self) -> bool {
         self.driver.api == Api::Reference
     }

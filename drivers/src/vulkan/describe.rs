@@ -70,7 +70,7 @@ fn details(adapter: &Adapter) -> Vec<(&'static str, String)> {
     details
 }
 
-fn text(field: Result<&CStr, FromBytesUntilNulError>) -> String {
+pub(super) fn text(field: Result<&CStr, FromBytesUntilNulError>) -> String {
     field.unwrap_or_default().to_string_lossy().trim().into()
 }
 

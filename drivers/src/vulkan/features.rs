@@ -133,6 +133,8 @@ const GROUPS: &[Group] = &[
         "VK_KHR_shader_float_controls2", "shaderFloatControls2"),
     optional(S::PHYSICAL_DEVICE_SHADER_QUAD_CONTROL_FEATURES_KHR, "VK_KHR_shader_quad_control",
         "shaderQuadControl"),
+    optional(S::PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
+        "VK_KHR_pipeline_executable_properties", "pipelineExecutableInfo"),
     optional(S::PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_NV,
         "VK_NV_compute_shader_derivatives",
         "computeDerivativeGroupQuads computeDerivativeGroupLinear"),

@@ -10,6 +10,7 @@ mod bindings;
 mod commands;
 mod describe;
 mod device;
+mod executables;
 mod features;
 mod limits;
 mod needs;
@@ -25,9 +26,11 @@ use std::rc::Rc;
 use ash::vk;
 use isomer_job::{Job, JobView, Outcome, Phase, PipelineId};
 
+pub(crate) use executables::CODE_FEATURE;
 pub(crate) use process::{TRACE_SIGNAL, set_environment, trace_fatal_signals};
 pub(crate) use swiftshader::with_one_thread;
 
+use crate::DriverCode;
 use crate::backend::{Backend, Failure, OwnPipelines, Tracker};
 use adapter::Adapter;
 use commands::Execution;
@@ -61,14 +64,14 @@ impl Vulkan {
             .map_err(|result| format!("vkCreateDevice gives {result:?}"))?;
         Ok(Self { loaded: None, device })
     }
-}
 
-impl Backend for Vulkan {
-    fn forget_job(&mut self) {
-        self.loaded = None;
-    }
-
-    fn run(&mut self, view: JobView, tracker: &mut Tracker) -> Result<Outcome, Failure> {
+    /// Vets the view, loads its job on a device that has what it needs, and does `work` with both.
+    fn with_loaded<T>(
+        &mut self,
+        view: JobView,
+        tracker: &mut Tracker,
+        work: impl FnOnce(&mut Loaded, JobView, &mut Tracker) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let adapter = self.device.adapter.clone();
         let adapted = swiftshader::adapt(&adapter, view);
         let view = adapted.as_ref().map_or(view, |all| view.job.view_with(all));
@@ -81,7 +84,24 @@ impl Backend for Vulkan {
             Some(loaded) => loaded,
             empty => empty.insert(tracker.driver_time(|| Loaded::new(&self.device, view.job))?),
         };
-        loaded.run(view, tracker)
+        work(loaded, view, tracker)
+    }
+}
+
+impl Backend for Vulkan {
+    fn forget_job(&mut self) {
+        self.loaded = None;
+    }
+
+    fn run(&mut self, view: JobView, tracker: &mut Tracker) -> Result<Outcome, Failure> {
+        self.with_loaded(view, tracker, Loaded::run)
+    }
+
+    fn list_code(&mut self, view: JobView, tracker: &mut Tracker) -> Result<DriverCode, Failure> {
+        match self.device.adapter.has(CODE_FEATURE) {
+            true => self.with_loaded(view, tracker, Loaded::list_code),
+            false => Ok(DriverCode::default()),
+        }
     }
 }
 
@@ -106,7 +126,8 @@ impl Loaded {
 
     fn run(&mut self, view: JobView, tracker: &mut Tracker) -> Result<Outcome, Failure> {
         let view = self.decoded.as_ref().map_or(view, |job| job.view_with(view.replacements));
-        let compile = |id: PipelineId| self.interfaces[id.0].compile(view, &view.job[id]);
+        let compile =
+            |id: PipelineId| self.interfaces[id.0].compile(view, &view.job[id], vk::PipelineCreateFlags::empty());
         let owned = tracker.phase(Phase::Compile, || self.pipelines.complete(view, compile))?;
         let pipelines: Vec<_> = owned.iter().map(|pipeline| pipeline.raw()).collect();
         let outcome = match &mut self.execution {
@@ -120,6 +141,22 @@ impl Loaded {
         };
         tracker.driver_time(|| drop(owned));
         Ok(outcome)
+    }
+
+    fn list_code(&mut self, view: JobView, tracker: &mut Tracker) -> Result<DriverCode, Failure> {
+        let view = self.decoded.as_ref().map_or(view, |job| job.view_with(view.replacements));
+        let mut code = DriverCode::default();
+        for (interface, pipeline) in self.interfaces.iter().zip(&view.job.pipelines) {
+            let replaced =
+                pipeline.stages.iter().filter(|stage| view.replacements.iter().any(|r| r.shader == stage.shader));
+            if let Some(stages) = replaced.map(|stage| stage_bit(stage.stage)).reduce(|a, b| a | b) {
+                let compiled =
+                    tracker.phase(Phase::Compile, || interface.compile(view, pipeline, executables::CAPTURE))?;
+                let prefix = if self.interfaces.len() > 1 { format!("{}, ", pipeline.name) } else { String::new() };
+                tracker.driver_time(|| executables::list(&compiled, stages, &prefix, &mut code))?;
+            }
+        }
+        Ok(code)
     }
 }
 

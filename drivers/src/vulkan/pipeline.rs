@@ -69,7 +69,12 @@ impl Interface {
         })
     }
 
-    pub fn compile(&self, view: JobView, pipeline: &Pipeline) -> Result<Owned<vk::Pipeline>, Failure> {
+    pub fn compile(
+        &self,
+        view: JobView,
+        pipeline: &Pipeline,
+        flags: vk::PipelineCreateFlags,
+    ) -> Result<Owned<vk::Pipeline>, Failure> {
         let device = &self.layout.device;
         let parts: Vec<StageParts> = (pipeline.stages.iter())
             .map(|stage| StageParts::new(device, view.words(stage.shader), stage))
@@ -102,6 +107,7 @@ impl Interface {
         let (function, created) = match pipeline.graphics.as_ref().zip(self.render_pass.as_ref()) {
             Some((graphics, pass)) => {
                 let info = vk::GraphicsPipelineCreateInfo::default()
+                    .flags(flags)
                     .stages(&stages)
                     .layout(self.layout.raw())
                     .render_pass(pass.raw());
@@ -109,7 +115,8 @@ impl Interface {
                 ("vkCreateGraphicsPipelines", created)
             }
             None => {
-                let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(self.layout.raw());
+                let info =
+                    vk::ComputePipelineCreateInfo::default().flags(flags).stage(stages[0]).layout(self.layout.raw());
                 let cache = vk::PipelineCache::null();
                 // SAFETY: the stage is vetted. Beyond that the compiler is what we test.
                 let created = unsafe { device.create_compute_pipelines(cache, &[info], None) };

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use isomer_drivers::{DeviceKind, ResolveError, Target, list, resolve};
+use isomer_drivers::{DeviceKind, Request, ResolveError, Target, Task, list, resolve};
 
-use crate::{compute_job, data, launcher, pool_for, run, target};
+use crate::{PATIENT, compute_job, data, launcher, pool_for, run, shader_of, target};
 
 fn try_resolve(spellings: &[&str], variables: &[(&str, &str)]) -> Result<Vec<Target>, ResolveError> {
     let specs: Vec<_> = spellings.iter().map(|s| s.parse().unwrap()).collect();
@@ -32,6 +32,20 @@ fn a_device_describes_its_driver() {
     assert!(device.driver_version.starts_with("Mesa "), "{device:?}");
     assert!(device.features.contains(&"shaderInt64".into()));
     assert_eq!(device.properties["vendorID"], "0x10005");
+}
+
+#[test]
+fn radv_lists_the_code_of_a_replacement() {
+    let Some(target) = target("radv:navi21") else {
+        return;
+    };
+    assert!(target.lists_code());
+    let (job, other) = (compute_job("", "data[1] = 7;"), compute_job("", "data[1] = 0x1234567;"));
+    let request = Request { replacements: &shader_of(&other), task: Task::ListCode, ..Request::new(&job, PATIENT) };
+    let code = pool_for(target).run(&request).unwrap().code;
+    for (name, wanted) in [("NIR", "0x01234567"), ("ACO IR", "0x1234567"), ("Statistics", "VGPRs: ")] {
+        assert!(code.sections().any(|(title, text)| title.contains(name) && text.contains(wanted)), "{}", code.0);
+    }
 }
 
 #[test]
