@@ -9,8 +9,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use isomer_drivers::PoolError;
 use isomer_fuzzcore::{Log, Profile};
 use isomer_harness::{
-    Case, Conclusion, Control, FindingId, Generator, Judgement, Rejected, Rejection, Rig, Subject, Suspect, Trial,
-    Vetted, cpu, vet,
+    Case, Conclusion, Control, Effort, FindingId, Generator, Judgement, Rejected, Rejection, Rig, Subject, Suspect,
+    Trial, Vetted, cpu, vet,
 };
 use isomer_store::{RunRecord, Sighting, SkippedJob, Source, Step, Store, Tally};
 
@@ -110,13 +110,13 @@ impl Workshop<'_> {
             let others = [&trials[..index], &trials[index + 1..]].concat();
             let mut conclusions = Vec::new();
             let (result, seconds) =
-                cpu::measure(|| trial.triage(suspect, &others, &mut pupil.known(), &mut conclusions));
+                cpu::measure(|| trial.triage(suspect, &others, &mut pupil.known(), Effort::Thorough, &mut conclusions));
             tally.shrink += seconds;
             for conclusion in conclusions {
                 match &conclusion {
                     Conclusion::Found(_, known) => pupil.teach((**known).clone()),
                     Conclusion::SetAside(_) => admitted[index].withdrawn.store(true, Ordering::Relaxed),
-                    Conclusion::Duplicate(_) | Conclusion::Rejected(_) => {}
+                    Conclusion::Duplicate(_) | Conclusion::Rejected(_) | Conclusion::Unsorted => {}
                 }
                 sightings.push(sighting(conclusion));
             }
@@ -179,7 +179,9 @@ impl Workshop<'_> {
                 }
                 Some(Vetted::Fails(control, suspect)) => {
                     let trial = Trial { rig, subject, control: &control };
-                    let (result, seconds) = cpu::measure(|| trial.triage_original(*suspect, &mut conclusions));
+                    let (result, seconds) = cpu::measure(|| {
+                        trial.triage_original(*suspect, &[], &mut Vec::new(), Effort::Thorough, &mut conclusions)
+                    });
                     step.tally.shrink += seconds;
                     self.note(result);
                     Some(control).filter(|_| !matches!(conclusions.last(), Some(Conclusion::SetAside(_))))
@@ -211,7 +213,7 @@ impl Workshop<'_> {
             let Some(control) = trial.outvoted(&trials) else { continue };
             let (trial, mut conclusions) = (Trial { control: &control, ..*trial }, Vec::new());
             let (result, seconds) = cpu::measure(|| match trial.suspect_original()? {
-                Some(suspect) => trial.triage(suspect, &[], &mut Vec::new(), &mut conclusions),
+                Some(suspect) => trial.triage(suspect, &[], &mut Vec::new(), Effort::Thorough, &mut conclusions),
                 None => Ok(()),
             });
             step.tally.shrink += seconds;
@@ -248,7 +250,7 @@ impl Workshop<'_> {
                         (self.observe)(Event::Found { store, run, description });
                     }
                 }
-                Conclusion::Duplicate(_) | Conclusion::Rejected(_) => {}
+                Conclusion::Duplicate(_) | Conclusion::Rejected(_) | Conclusion::Unsorted => {}
             }
         }
     }

@@ -8,6 +8,7 @@ mod validator;
 
 use std::ffi::OsString;
 use std::fmt::Display;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
@@ -61,6 +62,9 @@ pub struct Fuzz {
     /// The most times to run TEST, after the first
     #[arg(long, value_name = "N", default_value_t = 250, help_heading = "Shrinking")]
     shrinker_step_limit: usize,
+    /// Run TEST on this many candidates at once. The result is the same, if TEST can run beside itself
+    #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN, help_heading = "Shrinking")]
+    shrinker_jobs: NonZeroUsize,
     /// Candidates are written to PREFIX0000.spv, PREFIX0001.spv and so on
     #[arg(long, value_name = "PREFIX", default_value = "temp_", help_heading = "Shrinking")]
     shrinker_temp_file_prefix: OsString,

@@ -3,8 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::thread;
 
-use isomer_fuzzcore::{Interest, Original, ShrinkOptions, Variant, shrink};
+use isomer_fuzzcore::{Interest, Original, ShrinkOptions, Variant, shrink_in_parallel};
 
 use super::{Fuzz, about, failure, files};
 use crate::exit::Diagnostic;
@@ -15,13 +16,18 @@ impl Fuzz {
         let log = files::read_log(path)?;
         // As in spirv-fuzz, the test of the whole log and the first step share a number.
         let (mut numbers, mut trouble) = ([0].into_iter().chain(0..), None);
-        let mut test = |variant: &Variant| {
-            self.test_candidate(variant, numbers.next().unwrap_or_default()).unwrap_or_else(|error| {
-                trouble = Some(error);
-                Interest::Stop
-            })
+        let mut test = |variants: &[&Variant]| {
+            let results: Vec<_> = thread::scope(|scope| {
+                let numbered = variants.iter().copied().zip(numbers.by_ref());
+                let start = |(variant, number)| scope.spawn(move || self.test_candidate(variant, number));
+                let tests: Vec<_> = numbered.map(start).collect();
+                tests.into_iter().map(|test| test.join().expect("a test does not panic")).collect()
+            });
+            let noted = results.into_iter().map(|result| result.map_err(|error| trouble = Some(error)));
+            noted.map(|result| result.unwrap_or(Interest::Stop)).collect()
         };
-        let shrunk = shrink(original, &log, &ShrinkOptions { max_tests: self.shrinker_step_limit }, &mut test);
+        let options = ShrinkOptions { max_tests: self.shrinker_step_limit };
+        let shrunk = shrink_in_parallel(original, &log, &options, self.shrinker_jobs, &mut test);
         trouble.map_or(Ok(()), Err)?;
         let shrunk = shrunk.map_err(|error| about(path, error))?;
         if !shrunk.minimal {

@@ -1,7 +1,8 @@
 //! Rewrites a SPIR-V module into variants that compute the same thing.
 //!
 //! [`fuzz`] makes a variant and its [`Log`] from a seed. [`replay`] applies any part of a log again, and [`shrink`]
-//! finds the part that still makes a variant interesting. The crate starts no process or thread and opens no file.
+//! finds the part that still makes a variant interesting. A [`Reducer`] then makes the shader itself small. The crate
+//! starts no process or thread and opens no file.
 //!
 //! ```
 //! use isomer_fuzzcore::{Donors, FuzzOptions, Interest, Module, Original, Seed, ShrinkOptions, Strictness};
@@ -34,6 +35,7 @@ pub mod log;
 mod original;
 mod passes;
 mod profile;
+mod reduce;
 mod replay;
 mod shrink;
 mod state;
@@ -49,6 +51,7 @@ pub use log::{Entry, Log, LogError};
 pub use original::{Original, Variant};
 pub use passes::Strategy;
 pub use profile::{Feature, Features, Profile, Reader};
+pub use reduce::{Reducer, Risk, Traits};
 pub use replay::{Breach, Replayed, Replayer, Strictness, replay};
-pub use shrink::{Interest, ShrinkError, ShrinkOptions, Shrunk, shrink};
+pub use shrink::{Interest, ShrinkError, ShrinkOptions, Shrunk, Stopped, shrink, shrink_in_parallel};
 pub use transformations::{Rule, Rules, Skip};

@@ -186,7 +186,7 @@ impl Trial<'_> {
         !self.admits(bounds, place, actual) && self.admits(bounds, place, expected)
     }
 
-    fn admits(&self, bounds: &Bounds, Place { output, component }: Place, outputs: &Outputs) -> bool {
+    pub(crate) fn admits(&self, bounds: &Bounds, Place { output, component }: Place, outputs: &Outputs) -> bool {
         let (allowed, value) = (bounds.allowed(output, component), bounds.read(output, component, &outputs[output]));
         allowed.admits(value)
             || matches!((allowed, self.subject.tolerance), (Allowed::Between(low, high), Some(own))

@@ -21,6 +21,13 @@ pub enum FindingKind {
     Flaky,
 }
 
+impl FindingKind {
+    /// One bug may give a wrong result in an original and in a variant.
+    pub(crate) fn class(self) -> Self {
+        if self == Self::CrossDevice { Self::Mismatch } else { self }
+    }
+}
+
 impl fmt::Display for FindingKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)

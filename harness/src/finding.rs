@@ -66,6 +66,9 @@ pub struct Description {
     pub shrink_runs: usize,
     /// Whether no single entry can be removed from the shrunk log.
     pub minimal: bool,
+    /// How many instructions the reduced shader has, if there is one.
+    #[serde(default)]
+    pub reduced_instructions: Option<usize>,
     /// What the shrunk variant does on the run's other targets.
     pub elsewhere: Vec<Elsewhere>,
 }
@@ -88,6 +91,7 @@ pub struct Evidence {
     pub variant: Vec<u32>,
     /// The original with all of the shrunk log but its final entry.
     pub twin: Option<Vec<u32>>,
+    pub reduced: Option<Reduced>,
     /// The variant as the `--through` tool left it.
     pub tool_output: Option<Vec<u32>>,
     pub expected: Option<Outputs>,
@@ -97,6 +101,28 @@ pub struct Evidence {
     pub driver_log: String,
     /// What the driver made of the twin, and of the variant.
     pub driver_code: [DriverCode; 2],
+}
+
+/// The failing shader made small. It stands in for the same shader of the same job, and computes something else.
+#[derive(Clone, Debug)]
+pub struct Reduced {
+    pub words: Vec<u32>,
+    /// By the interpreter.
+    pub expected: Option<Outputs>,
+    pub actual: Option<Outputs>,
+    /// As [`Evidence::wrong`]. In a picture, only a few pixels are looked at.
+    pub wrong: Option<Outputs>,
+}
+
+impl Finding {
+    /// Orders a finding's examples, the best first: minimal and reduced ones, then by the log's length and the shader's.
+    pub fn rank(&self) -> i64 {
+        let Self { description, evidence } = self;
+        let flaws = 2 * i64::from(!description.minimal) + i64::from(evidence.reduced.is_none());
+        let entries = description.log_entries + description.passes.len();
+        let words = evidence.reduced.as_ref().map_or(&evidence.variant, |reduced| &reduced.words).len();
+        flaws << 60 | (entries as i64) << 32 | words as i64
+    }
 }
 
 impl Evidence {

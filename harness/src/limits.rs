@@ -25,6 +25,11 @@ impl Limits {
         self.scaled(50, Duration::from_millis(500))
     }
 
+    /// For a generated job's first run. None takes a tenth of this.
+    pub fn generated(self) -> Duration {
+        self.timeout.min(Duration::from_secs(3))
+    }
+
     /// For the candidates when a hang is shrunk, of which about half run to the limit.
     pub fn shrinking(self) -> Duration {
         self.scaled(15, Duration::from_millis(400))

@@ -57,10 +57,8 @@ impl Reference {
     fn work_out(job: &Job, options: &Options) -> Option<Self> {
         let mut options = Options { step_limit: STEPS, wave_step_limit: WAVE_STEPS, ..options.clone() };
         let mut result = bound(job.view(), &options);
-        let size = job.pipelines.iter().filter_map(|pipeline| Some(pipeline.graphics.as_ref()?.size)).max();
-        if let (Err(Failure::TooLong { in_one_wave: false, .. }), Some([width, height])) = (&result, size) {
-            let along = |side: u32| (0..SAMPLES).map(move |index| side * (2 * index + 1) / (2 * SAMPLES));
-            options.pixels = Some(along(height).flat_map(|y| along(width).map(move |x| [x, y])).collect());
+        if let (Err(Failure::TooLong { in_one_wave: false, .. }), Some(pixels)) = (&result, grid(job, SAMPLES)) {
+            options.pixels = Some(pixels);
             result = bound(job.view(), &options);
         }
         // Bounds pass over what only some roundings do. A write out of bounds is too dangerous for that.
@@ -94,6 +92,13 @@ impl Reference {
         let (step_limit, wave_step_limit) = (8 * STEPS, 8 * WAVE_STEPS);
         Options { subgroup_size: self.subgroup_size, step_limit, wave_step_limit, pixels, ..Options::default() }
     }
+}
+
+/// Pixels spread over a job's picture, `count` along each side.
+pub(crate) fn grid(job: &Job, count: u32) -> Option<Vec<[u32; 2]>> {
+    let [width, height] = job.pipelines.iter().filter_map(|pipeline| Some(pipeline.graphics.as_ref()?.size)).max()?;
+    let along = |side: u32| (0..count).map(move |index| side * (2 * index + 1) / (2 * count));
+    Some(along(height).flat_map(|y| along(width).map(move |x| [x, y])).collect())
 }
 
 pub(crate) fn bound(view: JobView, options: &Options) -> Result<Interpreted<Bounds>, Failure> {

@@ -11,7 +11,7 @@ use isomer_drivers::{
 use isomer_fuzzcore::Profile;
 use isomer_interp::Options;
 
-use crate::{cpu, profile};
+use crate::{cpu, effort, profile};
 
 /// What every run on a target has in common.
 #[derive(Clone, Debug)]
@@ -115,5 +115,8 @@ fn pool(launcher: &Launcher, target: Target, through: Option<Through>) -> Pool {
 }
 
 pub(crate) fn run_on(pool: &Pool, request: &Request) -> Result<Run, PoolError> {
-    pool.run(request).inspect(|run| cpu::charge(run.cpu.total()))
+    pool.run(request).inspect(|run| {
+        cpu::charge(run.cpu.total());
+        effort::charge(run, request.isolation);
+    })
 }

@@ -9,7 +9,7 @@ use crate::subject::complaint;
 use crate::{Case, Failure, FindingKind, Judgement, Suspect, Trial};
 
 /// A search ends once its candidates have run to their time limit for about this long in all.
-const MOST_WAITING: Duration = Duration::from_secs(60);
+const MOST_WAITING: Duration = Duration::from_secs(20);
 const FEWEST_WAITS: u32 = 4;
 
 pub(crate) struct Shrunk {
@@ -66,14 +66,10 @@ impl Trial<'_> {
         }
         let limits = self.limits();
         // A short limit may lead the search to a shader that is merely slow. Then it starts again.
-        let (search_limits, final_limit) = match suspect.failure.kind {
-            FindingKind::Hang | FindingKind::SlowCompile => (vec![limits.shrinking(), limits.slow()], limits.slow()),
-            _ => (vec![limits.screening().max(suspect.run.wall * 2), limits.confirming()], limits.confirming()),
-        };
+        let final_limit = if suspect.failure.is_about_time() { limits.slow() } else { limits.confirming() };
         let mut shrunk = Shrunk::untouched(suspect.clone());
-        for limit in search_limits {
-            let waits_left = FEWEST_WAITS.max(MOST_WAITING.div_duration_f64(limit) as u32);
-            let mut search = Search { trial: self, limit, waits_left, so_far: shrunk };
+        for limit in [self.search_limit(suspect), final_limit] {
+            let mut search = Search { trial: self, limit, waits_left: waits_within(limit), so_far: shrunk };
             search.run();
             shrunk = search.so_far;
             if shrunk.halt.is_some() {
@@ -91,6 +87,19 @@ impl Trial<'_> {
         }
         suspect.failure.is_about_time().then_some(shrunk)
     }
+
+    /// The time limit for a search's candidates.
+    pub(crate) fn search_limit(&self, suspect: &Suspect) -> Duration {
+        match suspect.failure.is_about_time() {
+            true => self.limits().shrinking(),
+            false => self.limits().screening().max(suspect.run.wall * 2),
+        }
+    }
+}
+
+/// How many of a search's candidates may run to `limit`.
+pub(crate) fn waits_within(limit: Duration) -> u32 {
+    FEWEST_WAITS.max(MOST_WAITING.div_duration_f64(limit) as u32)
 }
 
 /// Under a shorter limit than confirmed it, a slow compile looks like a hang.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use isomer_drivers::Culprit;
-use isomer_fuzzcore::{Entry, Log};
+use isomer_fuzzcore::{Entry, Log, Traits};
 use rspirv::spirv::Op;
 use serde::{Deserialize, Serialize};
 
@@ -45,13 +45,16 @@ impl Trigger {
             && (ours.is_subset(theirs) || theirs.is_subset(ours))
     }
 
-    /// The signature of `failure`, in a shader of `job`, with this trigger.
-    pub fn sign(&self, failure: &Failure, job: &str) -> String {
+    /// The signature of `failure`, in a shader of `job`, with this trigger. The `traits` of its reduced shader say more,
+    /// where there are any, since they do not depend on which entry happened to come last.
+    pub fn sign(&self, failure: &Failure, traits: Option<&Traits>, job: &str) -> String {
         let mut signature = failure.to_string();
         if failure.identifies_itself() {
             return signature;
         }
-        if !self.opcodes.is_empty() {
+        if let Some(traits) = traits.filter(|traits| !traits.is_empty()) {
+            signature += &format!(" with {traits}");
+        } else if !self.opcodes.is_empty() {
             signature += &format!(" with {}", Vec::from_iter(self.opcodes.clone()).join(", "));
         } else if let Some(kind) = &self.kind {
             signature += &format!(" with {kind}");

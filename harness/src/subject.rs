@@ -16,6 +16,8 @@ pub struct Subject {
     pub job: Arc<Job>,
     /// The campaign's own tolerance for the job's outputs.
     pub tolerance: Option<Tolerance>,
+    /// It is valid, well defined and independent of the device, by construction.
+    pub(crate) is_generated: bool,
     pub(crate) references: References,
     originals: Vec<(ShaderId, Original)>,
 }
@@ -58,7 +60,13 @@ impl Subject {
         if originals.is_empty() {
             return Err(Unfit::NoShader);
         }
-        Ok(Self { job: Arc::new(job), tolerance: None, references: References::default(), originals })
+        Ok(Self {
+            job: Arc::new(job),
+            tolerance: None,
+            is_generated: false,
+            references: References::default(),
+            originals,
+        })
     }
 
     /// Keeps what the interpreter says of the job in `folder`, for later runs.

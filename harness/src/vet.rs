@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use isomer_drivers::{PoolError, Request, Run, ToolUse};
-use isomer_job::{Job, Outcome, Outputs};
+use isomer_job::{Outcome, Outputs};
 
 use crate::assess::LOOP_CAP;
 use crate::failure::is_beyond_doubt;
@@ -44,8 +44,7 @@ pub fn vet(rig: &Rig, subject: &Subject) -> Result<Vetted, PoolError> {
             other => return Ok(other),
         },
     };
-    let (commands, outputs, expectations) = Default::default();
-    let compiled = Job { compile_only: Some(reason.clone()), commands, outputs, expectations, ..Job::clone(job) };
+    let compiled = job.only_compiled(reason.clone());
     Ok(match run_originals(rig, subject, Control::new(Arc::new(compiled), None))? {
         Vetted::Sound(control) => Vetted::CompileOnly(control, reason),
         Vetted::Skipped(_) => Vetted::Skipped(reason),
@@ -57,10 +56,15 @@ fn run_originals(rig: &Rig, subject: &Subject, mut control: Control) -> Result<V
     let is_endless = (control.reference.as_deref())
         .is_some_and(|r| matches!(r.result, Err(isomer_interp::Failure::TooLong { in_one_wave: true, .. })));
     let limits = Trial { rig, subject, control: &control }.limits();
-    let limit = if is_endless { limits.screening() } else { limits.confirming() };
+    let limit = match subject.is_generated {
+        true => limits.generated(),
+        false if is_endless => limits.screening(),
+        false => limits.confirming(),
+    };
     let has_tool = rig.settings.through.is_some();
     let mut tools = vec![ToolUse::Apply(&[]); has_tool.into()];
-    tools.extend([ToolUse::Bypass; STABLE_RUNS]);
+    // A generated job has one right answer, which the interpreter has given.
+    tools.extend(vec![ToolUse::Bypass; if subject.is_generated { (!has_tool).into() } else { STABLE_RUNS }]);
     let mut wrong = None;
     while let Some(tool) = tools.pop() {
         let run = rig.run(&Request { tool, ..Request::new(&control.job, limit) })?;
@@ -95,7 +99,7 @@ fn run_originals(rig: &Rig, subject: &Subject, mut control: Control) -> Result<V
                 return Ok(Vetted::CompileOnly(control, reason));
             }
             Judgement::Failed(suspect) => match control.bounds() {
-                Some((_, done)) if done.uses_subgroups && is_first => {
+                Some((_, done)) if done.uses_subgroups && is_first && !subject.is_generated => {
                     control.doubt = "this device does not form subgroups as the interpreter does".into();
                 }
                 None if is_repeat => return Ok(Vetted::Skipped(UNSTABLE.into())),
@@ -141,7 +145,7 @@ impl Trial<'_> {
     fn is_harmless(&self) -> bool {
         self.control.bounds().is_some_and(|(reference, done)| {
             let is_certain = reference.sample.is_none() && !done.may_stray && !done.uses_subgroups;
-            is_certain && done.outputs.census(&self.subject.job).unstable == 0
+            self.subject.is_generated || is_certain && done.outputs.census(&self.subject.job).unstable == 0
         })
     }
 

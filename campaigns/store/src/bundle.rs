@@ -115,6 +115,7 @@ pub(crate) fn finding_from(files: &Files) -> Result<Finding, BundleError> {
         shrunk_log: parse(files, SHRUNK_LOG, Log::from_binary)?,
         full_log: parse(files, FULL_LOG, Log::from_binary)?,
         variant: module(VARIANT).ok_or(BundleError::Missing(VARIANT))?,
+        reduced: None,
         twin: module(TWIN),
         tool_output: module(TOOL_OUTPUT),
         expected: outputs("expected"),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use isomer_harness::{Conclusion, Finding, Rejected};
+use isomer_harness::{Conclusion, Rejected};
 use isomer_job::reflect::words_to_bytes;
 use rusqlite::{Connection, named_params, params};
 use serde::Serialize;
@@ -108,7 +108,7 @@ impl Row {
                 finding: Some(known.id.to_string()),
                 known: Some(to_json(known)),
                 description: Some(to_json(&finding.description)),
-                rank: Some(rank(finding)),
+                rank: Some(finding.rank()),
                 files: Some(finding_files(finding).to_zip("")),
                 ..Self::default()
             },
@@ -119,15 +119,9 @@ impl Row {
                 files: Some(rejected_files(rejected).to_zip("")),
                 ..Self::default()
             },
-            Conclusion::SetAside(_) => Self::default(),
+            Conclusion::SetAside(_) | Conclusion::Unsorted => Self::default(),
         }
     }
-}
-
-/// Orders a finding's examples: minimal ones first, then by the log's length and the shader's.
-fn rank(Finding { description, evidence }: &Finding) -> i64 {
-    let entries = description.log_entries + description.passes.len();
-    i64::from(!description.minimal) << 60 | (entries as i64) << 32 | evidence.variant.len() as i64
 }
 
 fn rejected_files(rejected: &Rejected) -> Files {

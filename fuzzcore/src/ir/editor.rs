@@ -108,6 +108,10 @@ impl<'a> Editor<'a> {
     pub fn delete(&mut self, inst: Inst) {
         let id = self.result(inst);
         self.remove(inst);
+        self.delete_notes(id);
+    }
+
+    fn delete_notes(&mut self, id: Id) {
         loop {
             let Some(Use { user, index }) = self.notes_about(id).next() else {
                 break;
@@ -299,6 +303,19 @@ impl<'a> Editor<'a> {
         module.insts[end].parent = Parent::Signature(func);
         module.remember(def);
         func
+    }
+
+    /// Takes out a function that nothing calls. Its handle keeps its number, so only encoding the module is left to do.
+    pub fn delete_function(&mut self, func: Func) {
+        self.parameters(func).collect::<Vec<_>>().into_iter().for_each(|parameter| self.delete(parameter));
+        self.delete_notes(self.function_id(func));
+        self.0.func_links.remove(&mut self.0.func_list, func);
+    }
+
+    /// Takes out every `OpLine` and `OpNoLine`.
+    pub fn remove_lines(&mut self) {
+        (0..self.insts.len()).for_each(|index| self.0.insts[Inst::at(index)].lines = Default::default());
+        self.0.trailing_lines = Default::default();
     }
 
     /// Moves a function before `next`, or last.

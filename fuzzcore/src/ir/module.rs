@@ -228,6 +228,11 @@ impl Module {
         self.insts[inst].parent == Parent::Section(Section::Globals)
     }
 
+    /// False once `inst` has been removed.
+    pub(crate) fn is_attached(&self, inst: Inst) -> bool {
+        self.insts[inst].parent != Parent::Detached
+    }
+
     /// The block that holds or is labelled by `inst`. `None` also once it has been removed.
     pub(crate) fn block_of(&self, inst: Inst) -> Option<Block> {
         match self.insts[inst].parent {
@@ -381,7 +386,7 @@ impl Module {
         self.funcs.len()
     }
 
-    /// The function that was created `index`th. Functions are never removed.
+    /// The function that was created `index`th. No transformation removes one.
     pub(crate) fn nth_function(&self, index: usize) -> Func {
         Func::at(index)
     }

@@ -6,7 +6,7 @@ use prost::Message;
 use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor};
 use thiserror::Error;
 
-use super::{FactSequence, Log, TransformationSequence};
+use super::{Entry, FactSequence, Log, TransformationSequence};
 
 /// 256 MiB. A log of a million entries is about a tenth of that.
 const MAX_BYTES: usize = 256 << 20;
@@ -33,7 +33,7 @@ pub(super) fn descriptor(name: &str) -> MessageDescriptor {
     SCHEMA.get_message_by_name(&format!("isomer.log.{name}")).expect("the schema has every message")
 }
 
-pub(super) fn reflect(name: &str, message: &impl Message) -> DynamicMessage {
+fn reflect(name: &str, message: &impl Message) -> DynamicMessage {
     let mut dynamic = DynamicMessage::new(descriptor(name));
     dynamic.transcode_from(message).expect("a message matches its own schema");
     dynamic
@@ -84,6 +84,13 @@ impl Log {
             Some(index) => Err(LogError::UnknownKind { index }),
             None => Ok(Log(sequence)),
         }
+    }
+}
+
+impl Entry {
+    /// The entry as fields that can be walked.
+    pub(crate) fn reflected(&self) -> DynamicMessage {
+        reflect("Entry", self)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::InstructionOperand;
 use crate::ir::Id;
 
-/// spirv-fuzz's numbers for sorts of operand. Those of ids end just before that of a literal integer.
+/// spirv-fuzz's numbers for sorts of operand.
 const ID: u32 = 1;
 const LITERAL_INTEGER: u32 = 6;
 
@@ -14,9 +14,5 @@ impl InstructionOperand {
 
     pub(crate) fn literal(word: u32) -> Self {
         InstructionOperand { operand_type: LITERAL_INTEGER, operand_data: vec![word] }
-    }
-
-    pub(crate) fn as_id(&self) -> Option<Id> {
-        self.operand_data.first().map(|&id| Id(id)).filter(|_| (ID..LITERAL_INTEGER).contains(&self.operand_type))
     }
 }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use prost_reflect::{DynamicMessage, FieldDescriptor, Kind, ReflectMessage, Value};
 
-use super::files::{descriptor, reflect};
+use super::files::descriptor;
 use super::text::{MAX_ITEMS, show};
 use super::{Entry, IdUseDescriptor, Instruction, InstructionDescriptor, UniformBufferElementDescriptor};
 use crate::ir::Op;
@@ -26,7 +26,7 @@ static TEMPLATES: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
 impl Entry {
     /// What the entry does: `Split the block before the OpIAdd %8, so that block %50 starts there.`
     pub fn sentence(&self) -> String {
-        let entry = reflect("Entry", self);
+        let entry = self.reflected();
         let sentence = entry.fields().next().and_then(|(_, kind)| fill_in(kind.as_message()?));
         sentence.unwrap_or_else(|| format!("Apply {self}."))
     }

@@ -5,7 +5,6 @@ use std::fmt::{self, Display, Formatter};
 use prost_reflect::{DynamicMessage, FieldDescriptor, ReflectMessage, Value};
 
 use super::Entry;
-use super::files::reflect;
 use crate::ir::{Op, StorageClass};
 
 /// Longer lists, such as the instructions of a donated function, are only counted.
@@ -15,7 +14,7 @@ pub(super) const MAX_ITEMS: usize = 12;
 impl Display for Entry {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         f.write_str(self.name())?;
-        let entry = reflect("Entry", self);
+        let entry = self.reflected();
         let Some((_, Value::Message(kind))) = entry.fields().next() else {
             return Ok(());
         };

@@ -2,22 +2,23 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::num::NonZeroUsize;
 use std::rc::Rc;
 
 use super::candidate::{Candidate, Step};
-use super::{Interest, Shrunk};
+use super::{Interest, Shrunk, Stopped};
 use crate::original::{Original, Variant};
-
-/// The test asked to stop, or the tests are used up.
-pub(super) struct Stopped;
 
 pub(super) struct Judge<'a> {
     pub original: &'a Original,
     best: Rc<Candidate>,
     verdicts: HashMap<u64, bool>,
+    /// The test's answers to questions that the search has not asked yet.
+    guesses: HashMap<u64, Interest>,
     tests: usize,
     max_tests: usize,
-    test: &'a mut dyn FnMut(&Variant) -> Interest,
+    width: NonZeroUsize,
+    test: &'a mut dyn FnMut(&[&Variant]) -> Vec<Interest>,
 }
 
 impl<'a> Judge<'a> {
@@ -25,10 +26,11 @@ impl<'a> Judge<'a> {
         original: &'a Original,
         interesting: Candidate,
         max_tests: usize,
-        test: &'a mut dyn FnMut(&Variant) -> Interest,
+        width: NonZeroUsize,
+        test: &'a mut dyn FnMut(&[&Variant]) -> Vec<Interest>,
     ) -> Self {
-        let verdicts = HashMap::from([(fingerprint(&interesting), true)]);
-        Judge { original, best: Rc::new(interesting), verdicts, tests: 0, max_tests, test }
+        let (verdicts, guesses) = (HashMap::from([(fingerprint(&interesting), true)]), HashMap::new());
+        Judge { original, best: Rc::new(interesting), verdicts, guesses, tests: 0, max_tests, width, test }
     }
 
     /// The candidate that was last found interesting.
@@ -38,13 +40,27 @@ impl<'a> Judge<'a> {
 
     /// Whether these steps give an interesting variant, which then becomes the best.
     pub fn accepts(&mut self, steps: &[Step]) -> Result<bool, Stopped> {
-        let candidate = Candidate::replay(self.original, steps);
-        let fingerprint = fingerprint(&candidate);
-        let is_interesting = match self.verdicts.get(&fingerprint) {
+        self.accepts_first([steps.to_vec()].into_iter())
+    }
+
+    /// [`Judge::accepts`] for the first of `logs`. The others are likely to be asked about next.
+    pub fn accepts_first<'s>(&mut self, logs: impl Iterator<Item = Vec<Step<'s>>>) -> Result<bool, Stopped> {
+        let original = self.original;
+        let mut candidates =
+            logs.map(|steps| Candidate::replay(original, &steps)).map(|candidate| (fingerprint(&candidate), candidate));
+        let (key, candidate) = candidates.next().expect("the search asks about a log");
+        let is_interesting = match self.verdicts.get(&key) {
             Some(&known) => known,
-            None => self.run_test(&candidate.variant)?,
+            None if self.tests == self.max_tests => return Err(Stopped),
+            None => {
+                self.tests += 1;
+                if !self.guesses.contains_key(&key) {
+                    self.run_tests((key, &candidate), candidates);
+                }
+                self.guesses.remove(&key).unwrap_or(Interest::Stop).verdict()?
+            }
         };
-        self.verdicts.insert(fingerprint, is_interesting);
+        self.verdicts.insert(key, is_interesting);
         if is_interesting {
             self.best = Rc::new(candidate);
         }
@@ -55,16 +71,18 @@ impl<'a> Judge<'a> {
         Shrunk { variant: self.best.variant.clone(), tests: self.tests, minimal }
     }
 
-    fn run_test(&mut self, variant: &Variant) -> Result<bool, Stopped> {
-        if self.tests == self.max_tests {
-            return Err(Stopped);
+    fn run_tests(&mut self, (key, first): (u64, &Candidate), mut likely: impl Iterator<Item = (u64, Candidate)>) {
+        let (mut keys, mut others) = (vec![key], Vec::new());
+        while keys.len() < self.width.get()
+            && let Some((key, candidate)) = likely.next()
+        {
+            if !(self.verdicts.contains_key(&key) || self.guesses.contains_key(&key) || keys.contains(&key)) {
+                keys.push(key);
+                others.push(candidate);
+            }
         }
-        self.tests += 1;
-        match (self.test)(variant) {
-            Interest::Interesting => Ok(true),
-            Interest::Boring => Ok(false),
-            Interest::Stop => Err(Stopped),
-        }
+        let variants: Vec<&Variant> = [first].into_iter().chain(&others).map(|candidate| &candidate.variant).collect();
+        self.guesses.extend(keys.into_iter().zip((self.test)(&variants)));
     }
 }
 

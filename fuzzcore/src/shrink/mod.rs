@@ -2,14 +2,16 @@
 //!
 //! A test costs a run on a driver, and a replay next to nothing, so the search spends replays to save tests. It
 //! bisects for the last entry that the failure needs, finds by replay alone the earlier entries without which that
-//! one would be skipped, and tries just those. It cuts down the functions that are still added, and ends by
+//! one would be skipped, and tries just those. It simplifies the entries that are left, and ends by
 //! checking that no single entry can go.
 
 mod candidate;
-mod cuts;
 mod functions;
 mod judge;
+mod operands;
 mod search;
+
+use std::num::NonZeroUsize;
 
 use thiserror::Error;
 
@@ -25,6 +27,20 @@ pub enum Interest {
     Boring,
     /// End the search now, with the best log so far.
     Stop,
+}
+
+/// The test asked to stop, or the tests are used up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stopped;
+
+impl Interest {
+    pub(crate) fn verdict(self) -> Result<bool, Stopped> {
+        match self {
+            Interest::Interesting => Ok(true),
+            Interest::Boring => Ok(false),
+            Interest::Stop => Err(Stopped),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,16 +81,34 @@ pub fn shrink(
     options: &ShrinkOptions,
     test: &mut dyn FnMut(&Variant) -> Interest,
 ) -> Result<Shrunk, ShrinkError> {
+    let mut one_by_one = |variants: &[&Variant]| variants.iter().map(|variant| test(variant)).collect();
+    shrink_in_parallel(original, log, options, NonZeroUsize::MIN, &mut one_by_one)
+}
+
+/// Like [`shrink`], but gives `test` up to `width` variants at once: the one in question, and those likely to come next.
+/// The result is the same for any width, and so is the count of tests, which leaves out guesses that were not needed.
+pub fn shrink_in_parallel(
+    original: &Original,
+    log: &Log,
+    options: &ShrinkOptions,
+    width: NonZeroUsize,
+    test: &mut dyn FnMut(&[&Variant]) -> Vec<Interest>,
+) -> Result<Shrunk, ShrinkError> {
     let whole = Candidate::whole(original, log);
-    match test(&whole.variant) {
-        Interest::Interesting => {}
-        Interest::Boring => return Err(ShrinkError::NotInteresting),
-        Interest::Stop => return Err(ShrinkError::Stopped),
+    match test(&[&whole.variant])[..] {
+        [Interest::Interesting] => {}
+        [Interest::Boring] => return Err(ShrinkError::NotInteresting),
+        _ => return Err(ShrinkError::Stopped),
     }
-    let mut judge = Judge::new(original, whole, options.max_tests, test);
-    let minimal = search::isolate_needed_entries(&mut judge)
-        .and_then(|()| functions::reduce_added_functions(&mut judge))
-        .and_then(|()| search::remove_spare_entries(&mut judge))
-        .is_ok();
+    let mut judge = Judge::new(original, whole, options.max_tests, width, test);
+    let minimal = search(&mut judge).is_ok();
     Ok(judge.finish(minimal))
+}
+
+fn search(judge: &mut Judge) -> Result<(), Stopped> {
+    let mut needed = search::Positions::new();
+    search::isolate_needed_entries(judge, &mut needed)?;
+    functions::reduce_added_functions(judge, &needed)?;
+    operands::simplify_operands(judge, &needed)?;
+    search::remove_spare_entries(judge)
 }

@@ -1,13 +1,16 @@
 //! Chooses which entries to try without.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
+use std::iter::from_fn;
 
-use super::candidate::Step;
-use super::judge::{Judge, Stopped};
+use super::Stopped;
+use super::candidate::{Candidate, Step};
+use super::judge::Judge;
+use crate::log::Entry;
 use crate::original::Original;
 
 /// Positions in the log that shrinking began with.
-type Positions = BTreeSet<usize>;
+pub(super) type Positions = BTreeSet<usize>;
 
 /// Goes on until no single entry can go.
 pub(super) fn remove_spare_entries(judge: &mut Judge) -> Result<(), Stopped> {
@@ -16,13 +19,12 @@ pub(super) fn remove_spare_entries(judge: &mut Judge) -> Result<(), Stopped> {
 }
 
 /// Finds the entries that the failure needs, last first, until they and their support are enough.
-pub(super) fn isolate_needed_entries(judge: &mut Judge) -> Result<(), Stopped> {
-    let mut needed = Positions::new();
+pub(super) fn isolate_needed_entries(judge: &mut Judge, needed: &mut Positions) -> Result<(), Stopped> {
     loop {
         let best = judge.best();
         let steps: Vec<Step> = best.steps().collect();
         needed.retain(|&position| steps.iter().any(|step| step.position == position));
-        let kept = support(judge.original, &steps, &needed);
+        let kept = support(judge.original, &steps, needed);
         let optional: Vec<usize> =
             steps.iter().map(|step| step.position).filter(|position| !kept.contains(position)).collect();
         let with_first = |count: usize| -> Vec<Step> {
@@ -36,10 +38,42 @@ pub(super) fn isolate_needed_entries(judge: &mut Judge) -> Result<(), Stopped> {
         let (mut too_few, mut enough) = (0, optional.len());
         while enough - too_few > 1 {
             let middle = too_few.midpoint(enough);
-            *if judge.accepts(&with_first(middle))? { &mut enough } else { &mut too_few } = middle;
+            let is_enough = judge.accepts_first(midpoints(too_few, enough).map(with_first))?;
+            *if is_enough { &mut enough } else { &mut too_few } = middle;
         }
         needed.insert(optional[enough - 1]);
     }
+}
+
+/// The points that a bisection between two ends may come to, the nearest steps first.
+fn midpoints(low: usize, high: usize) -> impl Iterator<Item = usize> {
+    let mut ranges = VecDeque::from([(low, high)]);
+    from_fn(move || {
+        let (low, high) = ranges.pop_front()?;
+        let middle = low.midpoint(high);
+        ranges.extend([(low, middle), (middle, high)].into_iter().filter(|(low, high)| high - low > 1));
+        Some(middle)
+    })
+}
+
+/// The steps with `entries` in place of their own, less all that `needed` can then do without.
+/// `None` if one of `needed` no longer applies.
+pub(super) fn rewritten<'a>(
+    original: &Original,
+    best: &'a Candidate,
+    entries: impl Fn(usize) -> Option<&'a Entry>,
+    needed: &Positions,
+) -> Option<Vec<Step<'a>>> {
+    let mut steps: Vec<Step> =
+        best.steps().map(|step| Step { entry: entries(step.position).unwrap_or(step.entry), ..step }).collect();
+    let still_applying: Positions = Candidate::replay(original, &steps).steps().map(|step| step.position).collect();
+    if best.steps().any(|step| needed.contains(&step.position) && !still_applying.contains(&step.position)) {
+        return None;
+    }
+    steps.retain(|step| still_applying.contains(&step.position));
+    let kept = support(original, &steps, needed);
+    steps.retain(|step| kept.contains(&step.position));
+    Some(steps)
 }
 
 /// `needed`, and few enough other steps that all of `needed` still applies. This runs no test.
@@ -77,12 +111,16 @@ fn support(original: &Original, steps: &[Step], needed: &Positions) -> Positions
 
 /// Tries the log without each entry, last first, and tells whether any could go.
 fn remove_single_entries(judge: &mut Judge) -> Result<bool, Stopped> {
-    let positions: Vec<usize> = judge.best().steps().map(|step| step.position).collect();
+    let mut end = usize::MAX;
     let mut any_removed = false;
-    for position in positions.into_iter().rev() {
+    loop {
         let best = judge.best();
-        let others: Vec<Step> = best.steps().filter(|step| step.position != position).collect();
-        any_removed |= others.len() < best.variant.log.len() && judge.accepts(&others)?;
+        let positions: Vec<usize> = best.steps().map(|step| step.position).filter(|&position| position < end).collect();
+        let Some(&last) = positions.last() else {
+            return Ok(any_removed);
+        };
+        let without = |&position: &usize| best.steps().filter(|step| step.position != position).collect();
+        any_removed |= judge.accepts_first(positions.iter().rev().map(without))?;
+        end = last;
     }
-    Ok(any_removed)
 }

@@ -78,6 +78,12 @@ ids! {
 }
 
 impl Job {
+    /// The same pipelines with nothing to run, for this reason.
+    pub fn only_compiled(&self, reason: String) -> Self {
+        let (commands, outputs, expectations) = Default::default();
+        Self { compile_only: Some(reason), commands, outputs, expectations, ..self.clone() }
+    }
+
     /// The shaders that get variants: the user's own, if a pipeline uses them.
     pub fn subjects(&self) -> impl Iterator<Item = ShaderId> {
         (0..self.shaders.len())

@@ -1,0 +1,187 @@
+//! What is notable in a module. Once that is reduced, its traits tell its bug from others.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::workpiece::Workpiece;
+use crate::analysis::{Int, Type};
+use crate::ir::spirv::{FunctionControl, LoopControl, MemoryAccess, SelectionControl};
+use crate::ir::{Decoration, Inst, Module, Op, OpClass, Section, StorageClass};
+
+/// How much it says about a bug that a reduced module needs something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Weight {
+    /// Any shader needs it to compute something and show that.
+    Plain,
+    /// It is often left over from carrying a value to the output.
+    Faint,
+    /// It is part of many bugs.
+    Common,
+    Rare,
+}
+
+#[rustfmt::skip]
+pub(super) fn weight(op: Op) -> Weight {
+    match op {
+        Op::Label | Op::Branch | Op::BranchConditional | Op::Return | Op::ReturnValue | Op::FunctionParameter
+        | Op::Variable | Op::Load | Op::Store | Op::AccessChain | Op::IAdd | Op::FAdd | Op::BitwiseXor
+        | Op::BitwiseAnd | Op::IEqual | Op::INotEqual | Op::ULessThan | Op::Bitcast | Op::CompositeExtract
+        | Op::CompositeConstruct | Op::Unreachable => Weight::Plain,
+        Op::Phi | Op::SelectionMerge | Op::Select | Op::CopyObject | Op::VectorShuffle | Op::FMul | Op::FDiv
+        | Op::VectorTimesScalar | Op::UConvert | Op::SConvert | Op::Undef => Weight::Faint,
+        _ if op.is_between(Op::ConvertFToU, Op::ConvertUToF) => Weight::Faint,
+        _ if op.is_between(Op::Any, Op::All) || op.is_between(Op::LogicalEqual, Op::FUnordGreaterThanEqual) => Weight::Faint,
+        Op::LoopMerge | Op::Switch | Op::FunctionCall | Op::IMul | Op::ISub | Op::FSub | Op::BitwiseOr | Op::Not
+        | Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::UMod | Op::CompositeInsert => Weight::Common,
+        _ => Weight::Rare,
+    }
+}
+
+/// The operations, control flow and sorts of memory that a module has, by how much they say.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Traits {
+    rare: BTreeSet<String>,
+    common: BTreeSet<String>,
+    faint: BTreeSet<String>,
+}
+
+impl Traits {
+    pub fn of(module: &Module) -> Traits {
+        let mut traits = Traits::default();
+        let code = module.functions().flat_map(|func| module.code(func).chain([module.function_def(func)]));
+        for inst in module.section(Section::Annotations).chain(module.section(Section::Globals)).chain(code) {
+            for (weight, name) in [module.operation(inst), module.qualifier(inst)].into_iter().flatten() {
+                match weight {
+                    Weight::Rare => traits.rare.insert(name),
+                    Weight::Common => traits.common.insert(name),
+                    Weight::Faint => traits.faint.insert(name),
+                    Weight::Plain => false,
+                };
+            }
+        }
+        traits
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.telling().is_empty()
+    }
+
+    /// Whether it has something that few bugs need.
+    pub fn is_distinctive(&self) -> bool {
+        !self.rare.is_empty()
+    }
+
+    /// The traits that say the most.
+    pub fn telling(&self) -> &BTreeSet<String> {
+        [&self.rare, &self.common].into_iter().find(|tier| !tier.is_empty()).unwrap_or(&self.faint)
+    }
+
+    /// Whether a module with these traits could have the bug of one that was reduced to `reduced`.
+    pub fn cover(&self, reduced: &Traits) -> bool {
+        let has = |name| [&self.rare, &self.common, &self.faint].iter().any(|tier| tier.contains(name));
+        reduced.telling().iter().all(has)
+    }
+
+    /// Whether two reduced modules are likely to show one bug. Each may have kept a little that the other did without.
+    pub fn resemble(&self, other: &Traits) -> bool {
+        let tier = |traits: &Traits| (traits.rare.is_empty(), traits.rare.is_empty() && traits.common.is_empty());
+        let (ours, theirs) = (self.telling(), other.telling());
+        let (shared, all) = (ours.intersection(theirs).count(), ours.union(theirs).count());
+        let is_nested = shared == ours.len().min(theirs.len());
+        tier(self) == tier(other)
+            && shared > 0
+            && (is_nested && (self.is_distinctive() || 2 * shared >= all) || 5 * shared >= 3 * all)
+    }
+
+    /// `module` with something plain in place of each of these rare operations, if it has any.
+    pub fn removed_from(&self, module: &Module) -> Option<Module> {
+        let mut piece = Workpiece::new(module.clone(), None);
+        let is_ours = |found: Option<(Weight, String)>| found.is_some_and(|(_, name)| self.rare.contains(&name));
+        let code = module.functions().flat_map(|func| module.code(func).chain([module.function_def(func)]));
+        let mut any_removed = false;
+        for inst in module.section(Section::Annotations).chain(code) {
+            if is_ours(module.qualifier(inst)) {
+                any_removed |= piece.drop_hint(inst).is_some();
+            }
+            if is_ours(module.operation(inst)) {
+                let plain = piece.make_plain(inst, 0).or_else(|| piece.discard(inst));
+                let removed = plain.or_else(|| piece.forward(inst, 0)).or_else(|| piece.make_constant(inst, 1));
+                any_removed |= removed.or_else(|| piece.give_up(inst)).is_some();
+            }
+        }
+        any_removed.then(|| piece.finish())
+    }
+}
+
+impl fmt::Display for Traits {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&Vec::from_iter(self.telling().iter().map(String::as_str)).join(", "))
+    }
+}
+
+impl Module {
+    fn operation(&self, inst: Inst) -> Option<(Weight, String)> {
+        let op = self.op(inst);
+        let name = match op {
+            Op::ExtInst => format!("{:?}", self.glsl_op(inst)?),
+            Op::SpecConstantOp => return Some((Weight::Rare, "OpSpecConstantOp".into())),
+            _ if self.block_of(inst).is_none() => return None,
+            Op::LoopMerge => "a loop".into(),
+            Op::SelectionMerge => "a selection".into(),
+            _ => format!("Op{op:?}"),
+        };
+        Some((weight(op), name))
+    }
+
+    /// What is notable about an instruction besides its opcode.
+    fn qualifier(&self, inst: Inst) -> Option<(Weight, String)> {
+        let common = |name: &str| Some((Weight::Common, name.to_owned()));
+        let (op, id) = (self.op(inst), self.result(inst));
+        if let Some(decoration) = self.optional_decoration(inst) {
+            // A fragment shader may write no buffer unless it says which it only reads.
+            return (decoration != Decoration::NonWritable).then(|| (Weight::Rare, format!("{decoration:?}")));
+        }
+        if let Some(index) = self.set_mask(inst) {
+            return Some((Weight::Rare, mask_name(op, self.word(inst, index))));
+        }
+        let reachable = self.block_of(inst).filter(|&block| self.is_reachable(block));
+        match op {
+            Op::TypeInt | Op::TypeFloat => match self.shape(id) {
+                Type::Int(Int { width: 32, .. }) | Type::Float { width: 32 } => None,
+                Type::Int(Int { width, .. }) => common(&format!("{width}-bit integers")),
+                _ => common(&format!("{}-bit floats", self.word(inst, 0))),
+            },
+            Op::TypeMatrix => common("a matrix"),
+            Op::ConstantNull => common("OpConstantNull"),
+            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => common("a specialisation constant"),
+            Op::Variable if self.global_class(id) == Some(StorageClass::Workgroup) => common("workgroup memory"),
+            Op::Variable if self.words(inst).len() > 1 => Some((Weight::Faint, "an initialiser".into())),
+            Op::Unreachable => reachable.and(common("OpUnreachable")),
+            _ if op.is_return() => self.nesting(reachable?).construct.and(common("an early return")),
+            _ if op.is_access_chain() => {
+                let is_computed = self.id_operands(inst).skip(1).any(|(_, index)| !self.is_constant(index));
+                let class = self.pointer(self.result_type(inst)).filter(|_| is_computed)?.class;
+                let block = self.block_type(self.root_of(id)?);
+                match class {
+                    // Invocations tell their inputs and outputs apart in this way.
+                    StorageClass::StorageBuffer => None,
+                    StorageClass::Uniform if self.has_decoration(block, Decoration::BufferBlock) => None,
+                    StorageClass::Uniform | StorageClass::PushConstant => common("a computed index into a uniform"),
+                    _ => common("a computed index into a variable"),
+                }
+            }
+            _ => None,
+        }
+    }
+}
+
+fn mask_name(op: Op, mask: u32) -> String {
+    match op {
+        Op::Function => format!("{:?}", FunctionControl::from_bits_truncate(mask)),
+        Op::SelectionMerge => format!("{:?}", SelectionControl::from_bits_truncate(mask)),
+        Op::LoopMerge => format!("{:?}", LoopControl::from_bits_truncate(mask)),
+        _ => format!("{:?}", MemoryAccess::from_bits_truncate(mask)),
+    }
+}

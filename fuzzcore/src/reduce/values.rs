@@ -1,0 +1,123 @@
+//! The edits that remove an instruction, or give its uses a simpler value.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use super::traits::{Weight, weight};
+use super::workpiece::Workpiece;
+use crate::analysis::Type;
+use crate::ir::{Id, Inst, Instruction, Module, Op, OpClass, operands};
+
+/// A value is forwarded from among this many that it is computed from.
+const MOST_SOURCES: usize = 24;
+
+impl Workpiece {
+    pub fn discard(&mut self, inst: Inst) -> Option<()> {
+        let module = &self.module;
+        if !module.has_effect(inst) || module.is_structure(inst) {
+            return None;
+        }
+        if self.is_in_use(module.result(inst)) {
+            self.make_constant(inst, 0)?;
+        }
+        let operands: Vec<Inst> = self.module.id_operands(inst).filter_map(|(_, id)| self.module.def(id)).collect();
+        self.editor().delete(inst);
+        operands.into_iter().for_each(|operand| self.abandon(operand));
+        Some(())
+    }
+
+    pub fn discard_alone(&mut self, inst: Inst) -> Option<()> {
+        let module = &self.module;
+        if !module.has_effect(inst) || module.is_structure(inst) || self.is_in_use(module.result(inst)) {
+            return None;
+        }
+        self.keep_operands(inst);
+        self.editor().delete(inst);
+        Some(())
+    }
+
+    pub fn make_constant(&mut self, inst: Inst, value: u64) -> Option<()> {
+        let id = Some(self.module.result(inst)).filter(|&id| id.is_some() && self.is_in_use(id))?;
+        let constant = self.constant(self.module.result_type(inst), value)?;
+        self.substitute(id, constant);
+        self.abandon(inst);
+        Some(())
+    }
+
+    pub fn forward(&mut self, inst: Inst, number: usize) -> Option<()> {
+        let module = &self.module;
+        let id = Some(module.result(inst)).filter(|&id| id.is_some() && self.is_in_use(id))?;
+        let fits = |&source: &Id| {
+            module.type_of(source) == module.type_of(id)
+                && module.op_of(source) != Op::Function
+                && module.is_available_before(source, inst)
+        };
+        let source = module.sources(inst).into_iter().filter(fits).nth(number)?;
+        self.substitute(id, source);
+        self.abandon(inst);
+        Some(())
+    }
+
+    /// Only for a value that has other uses. The rest are the business of [`Workpiece::make_constant`].
+    pub fn pin(&mut self, inst: Inst, number: usize) -> Option<()> {
+        let module = &self.module;
+        let is_computed = |&(_, id): &(usize, Id)| {
+            !module.is_constant(id) && module.op_of(id) != Op::Function && module.summary(module.type_of(id)).is_plain()
+        };
+        let (index, id) = module.id_operands(inst).filter(is_computed).nth(number)?;
+        module.uses(id).nth(1)?;
+        let zero = self.constant(module.type_of(id), 0)?;
+        self.editor().set_operand(inst, index, zero);
+        Some(())
+    }
+
+    /// Makes an operation on two numbers an addition, an exclusive or, a mask or a simple comparison.
+    pub fn make_plain(&mut self, inst: Inst, form: usize) -> Option<()> {
+        let module = &self.module;
+        let (op, ty) = (module.op(inst), module.result_type(inst));
+        if weight(op) == Weight::Plain || module.has_effect(inst) || module.block_of(inst).is_none() {
+            return None;
+        }
+        let is_comparison = op.is_between(Op::IEqual, Op::SLessThanEqual);
+        let is_alike = |&id: &Id| is_comparison || module.equal_up_to_sign(module.type_of(id), ty);
+        // The scope of a subgroup operation is no number to compute with.
+        let operands = module.id_operands(inst).skip(op.is_convergent().into()).map(|(_, id)| id).filter(is_alike);
+        let (first, second) = (operands.clone().next()?, operands.clone().nth(1).or(operands.last())?);
+        let (op, second) = match (module.lane_shape(ty), form) {
+            (Type::Bool, _) if is_comparison => (*[Op::ULessThan, Op::IEqual, Op::INotEqual].get(form)?, second),
+            (Type::Int(_), 0) => (Op::IAdd, second),
+            (Type::Int(_), 1) => (Op::BitwiseXor, second),
+            (Type::Int(_), 2) => (Op::BitwiseAnd, self.constant(ty, 1)?),
+            (Type::Float { .. }, 0) => (Op::FAdd, second),
+            _ => return None,
+        };
+        let plain = Instruction::value(op, ty, self.module.result(inst), operands![first, second]);
+        self.editor().replace(inst, plain);
+        Some(())
+    }
+}
+
+impl Module {
+    /// What a value is computed from, nearest first. That of a load is what is stored through its pointer.
+    fn sources(&self, inst: Inst) -> Vec<Id> {
+        let (mut sources, mut seen) = (Vec::new(), FxHashSet::from_iter([self.result(inst)]));
+        let mut pending = VecDeque::from([inst]);
+        while let Some(user) = pending.pop_front().filter(|_| sources.len() < MOST_SOURCES) {
+            let mut stores: Vec<Inst> = Vec::new();
+            if self.op(user) == Op::Load {
+                let uses = self.uses(self.operand(user, 0));
+                stores.extend(uses.filter(|site| site.index == 0 && self.op(site.user) == Op::Store).map(|at| at.user));
+                stores.sort_by(|a, b| b.cmp(a));
+            }
+            let stored = stores.into_iter().map(|store| self.operand(store, 1));
+            for id in stored.chain(self.id_operands(user).map(|(_, id)| id)).filter(|&id| seen.insert(id)) {
+                sources.push(id);
+                pending.extend(self.def(id).filter(|&def| self.block_of(def).is_some()));
+            }
+        }
+        // A constant says less about the bug than a computed value does, so it is the last resort.
+        sources.sort_by_key(|&id| self.is_constant(id));
+        sources
+    }
+}

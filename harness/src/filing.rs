@@ -1,0 +1,151 @@
+//! Makes a finding of a shrunk suspect: whose it is, which bug, and what shows it.
+
+use isomer_drivers::{Culprit, Isolation, PoolError};
+use isomer_fuzzcore::{Log, Strictness, Traits};
+use isomer_job::Outputs;
+
+use crate::known::Owner;
+use crate::reduction::Reduction;
+use crate::shrinking::Shrunk;
+use crate::signature::Trigger;
+use crate::triage::Triage;
+use crate::vet::outputs;
+use crate::words::instructions;
+use crate::{
+    Case, Conclusion, Description, Elsewhere, Evidence, Finding, FindingId, FindingKind, Judgement, Known, Place,
+    Suspect, Trial, failure,
+};
+
+impl Triage<'_> {
+    /// `edited` is where to start reducing, if not from the shrunk shader.
+    pub fn found(
+        &mut self,
+        kind: FindingKind,
+        first: &Suspect,
+        mut shrunk: Shrunk,
+        edited: Option<&[u32]>,
+    ) -> Result<(), PoolError> {
+        self.strays.append(&mut shrunk.strays);
+        let (trial, best) = (self.trial, &shrunk.best);
+        let Some((verdict, wrong)) = self.upheld(best) else {
+            return shrunk.halt.map_or(Ok(()), Err);
+        };
+        let mut halt = shrunk.halt.take();
+        let opinions = (kind != FindingKind::Flaky && halt.is_none())
+            .then(|| Ok((trial.attribute(best)?, self.elsewhere(best)?)))
+            .and_then(|opinions| opinions.map_err(|error| halt = Some(error)).ok());
+        let ((culprit, attribution), elsewhere) = opinions.unwrap_or_else(|| (trial.presume(best), Vec::new()));
+
+        let twin = shrunk.minimal.then(|| self.twin(&best.case)).flatten();
+        let mut reduction = Reduction::default();
+        if kind != FindingKind::Flaky && halt.is_none() && shrunk.minimal {
+            reduction = trial.reduce(best, &wrong, edited.unwrap_or(&best.case.words));
+            halt = reduction.halt.take();
+        }
+        // Without its traits, it could not be told from the findings that there are.
+        let is_told_by_traits = |known: &&Known| known.traits.is_some() && !best.failure.identifies_itself();
+        if let Some(halt) = halt.take_if(|_| trial.alike(self.known, best).iter().any(is_told_by_traits)) {
+            return Err(halt);
+        }
+        let known = self.sign(kind, culprit, &shrunk, reduction.traits);
+        if kind == FindingKind::Flaky && self.known.iter().any(|other| other.id == known.id) {
+            self.conclusions.push(Conclusion::Duplicate(known.id));
+            return Ok(());
+        }
+
+        let (target, settings) = (trial.rig.target(), &trial.rig.settings);
+        let description = Description {
+            id: known.id.clone(),
+            kind,
+            signature: known.signature.clone(),
+            symptom: best.failure.summary(&best.run),
+            target: target.name.clone(),
+            device: target.device.clone(),
+            through: settings.through.as_ref().map(ToString::to_string),
+            passes: best.case.passes.clone(),
+            timeout_seconds: settings.timeout.as_secs_f64(),
+            tolerance: trial.subject.tolerance,
+            job: trial.subject.job.name.clone(),
+            shader: best.case.shader,
+            seed: best.case.seed,
+            culprit,
+            attribution,
+            verdict,
+            log_entries: best.case.log.len(),
+            full_log_entries: first.case.log.len(),
+            shrink_runs: shrunk.runs,
+            minimal: shrunk.minimal,
+            reduced_instructions: reduction.reduced.as_ref().map(|reduced| instructions(&reduced.words).count()),
+            elsewhere,
+        };
+        let evidence = Evidence {
+            job: trial.subject.job.clone(),
+            shrunk_log: best.case.log.clone(),
+            full_log: first.case.log.clone(),
+            variant: best.case.words.clone(),
+            driver_code: trial.driver_code(best, twin.as_deref()),
+            twin,
+            reduced: reduction.reduced,
+            tool_output: best.tool_output().map(Vec::from),
+            expected: self.expected(&best.case),
+            wrong: outputs(&best.run).map(|actual| Place::mask(&wrong, actual)),
+            actual: outputs(&best.run).cloned(),
+            driver_log: failure::printed(&best.run).into(),
+        };
+        self.known.push(known.clone());
+        let finding = Finding { description, evidence };
+        self.conclusions.push(Conclusion::Found(Box::new(finding), Box::new(known)));
+        halt.map_or(Ok(()), Err)
+    }
+
+    /// An original is set beside the interpreter's outputs, and a variant beside the original's.
+    fn expected(&self, case: &Case) -> Option<Outputs> {
+        let (trial, control) = (self.trial, self.trial.control);
+        let interpreted = (case.is_original() && control.bounds().is_some()).then(|| trial.interpret(case)?.ok());
+        interpreted.flatten().map(|done| done.outputs).or_else(|| control.outputs.clone())
+    }
+
+    fn twin(&self, case: &Case) -> Option<Vec<u32>> {
+        let (_, rest) = case.log.entries().split_last()?;
+        let log: Log = rest.iter().cloned().collect();
+        Some(self.trial.subject.replay(case, &log, Strictness::Faithful).words)
+    }
+
+    fn sign(&self, kind: FindingKind, culprit: Culprit, shrunk: &Shrunk, traits: Option<Traits>) -> Known {
+        let (Suspect { failure, .. }, subject) = (&shrunk.best, self.trial.subject);
+        let job = if subject.is_generated { "a generated job" } else { &subject.job.name };
+        let trigger = |case| Trigger::of(case, |log| subject.replay(case, &log, Strictness::Faithful).words);
+        let trigger = shrunk.telling().map(trigger).unwrap_or_default();
+        let signature = match kind {
+            FindingKind::Flaky if failure.identifies_itself() => format!("sometimes {failure}"),
+            FindingKind::Flaky => format!("sometimes {failure} in variants of {job}"),
+            _ if shrunk.telling().is_none() && !failure.identifies_itself() => {
+                format!("{failure}, not fully shrunk")
+            }
+            _ => trigger.sign(failure, traits.as_ref(), job),
+        };
+        let owner = Owner::of(self.trial.rig, culprit);
+        let id = FindingId::of(owner.name(), kind.class(), &signature);
+        let own = Known { id, owner, kind, failure: failure.to_string(), signature, trigger, traits };
+        // Only a finding's first example takes others in, or a chain of likenesses would join every bug.
+        let is_first = |&(index, known): &(usize, &Known)| self.known[..index].iter().all(|other| other.id != known.id);
+        match self.known.iter().enumerate().filter(is_first).find(|(_, known)| known.resembles(&own)) {
+            Some((_, first)) => Known { id: first.id.clone(), signature: first.signature.clone(), ..own },
+            None => own,
+        }
+    }
+
+    fn elsewhere(&self, Suspect { case, failure, .. }: &Suspect) -> Result<Vec<Elsewhere>, PoolError> {
+        let mut results = Vec::new();
+        let can_tell = |other: &&Trial| failure.kind != FindingKind::Mismatch || other.control.outputs.is_some();
+        for other in self.others.iter().filter(can_tell) {
+            let failure = match other.attempt(case, other.limits().slow(), Isolation::Shared)? {
+                Judgement::Unsupported(_) => continue,
+                judgement => judgement.suspect().map(|suspect| suspect.failure.to_string()),
+            };
+            let target = other.rig.target().name.clone();
+            results.push(Elsewhere { target, failure });
+        }
+        Ok(results)
+    }
+}

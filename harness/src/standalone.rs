@@ -1,0 +1,161 @@
+//! Judges a module that stands in for a job's shader but computes something of its own, as a reduced one does.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use isomer_drivers::{Culprit, Isolation, PoolError, Request, Run, ToolUse};
+use isomer_fuzzcore::Risk;
+use isomer_interp::{Bounds, Interpreted, Options};
+use isomer_job::{Job, Outcome, Outputs, Phase, Replacement};
+
+use crate::failure::stated_limit;
+use crate::subject::complaint;
+use crate::vet::outputs;
+use crate::{Failure, Place, Suspect, Trial, reference};
+
+/// A picture is interpreted at this many of its wrong pixels, and at this many places along each side.
+const WRONG_PIXELS: usize = 4;
+const GRID: u32 = 3;
+
+/// A stand-in may take this many steps, and twice those of the suspect. More is taken for an endless loop.
+const SPARE_STEPS: u64 = 20_000;
+
+/// Tells whether stand-ins fail as a suspect does.
+pub(crate) struct Examiner<'a> {
+    trial: Trial<'a>,
+    suspect: &'a Suspect,
+    job: Arc<Job>,
+    /// How stand-ins are interpreted, unless they are only compiled.
+    options: Option<Options>,
+    may_stray: bool,
+    /// For a wrong result, where it may show.
+    places: Vec<Place>,
+}
+
+pub(crate) enum Examination {
+    /// It fails in the same way in this run, being wrong at these places.
+    Fails(Box<Run>, Vec<Place>),
+    Passes,
+    /// It is invalid or undefined, or it fails in another way. The target may have waited for its limit.
+    Inconclusive {
+        has_waited: bool,
+    },
+}
+
+const UNFIT: Examination = Examination::Inconclusive { has_waited: false };
+
+impl<'a> Examiner<'a> {
+    /// `wrong` is where the suspect's outputs are. `None` if the interpreter would be needed, and cannot tell.
+    pub fn new(trial: &Trial<'a>, suspect: &'a Suspect, wrong: &[Place]) -> Option<Self> {
+        let job = trial.control.job.clone();
+        let mut examiner = Self { trial: *trial, suspect, job, options: None, may_stray: false, places: Vec::new() };
+        let Some(reference) = &trial.control.reference else {
+            return Some(examiner);
+        };
+        let job = &*trial.subject.job;
+        let wrong_pixels: Vec<_> = wrong.iter().filter_map(|place| place.pixel(job)).collect();
+        let shown: Vec<_> = wrong_pixels.iter().copied().step_by(wrong_pixels.len() / WRONG_PIXELS + 1).collect();
+        let is_picture = wrong_pixels.len() == wrong.len();
+        let pixels = reference::grid(job, GRID).filter(|_| is_picture).map(|grid| [grid, shown.clone()].concat());
+        let mut options = reference.options(pixels);
+        let start = reference::run(job.view_with(&[suspect.case.replacement()]), &options);
+        match start.ok().filter(|_| wrong.is_empty() || trial.control.bounds().is_some()) {
+            Some(done) => {
+                options.step_limit = 2 * done.cost.steps + SPARE_STEPS;
+                (examiner.options, examiner.may_stray) = (Some(options), done.may_stray);
+            }
+            None if fails_before_running(&suspect.run) => examiner.job = Arc::new(job.only_compiled(String::new())),
+            None => return None,
+        }
+        // In a buffer the wrong value may move, as the index that it is stored at is simplified.
+        let may_show = |place: &Place| match place.pixel(job) {
+            Some(pixel) if is_picture => shown.contains(&pixel),
+            _ => wrong.first().is_some_and(|first| first.output == place.output),
+        };
+        examiner.places =
+            Place::all(job).take(if wrong.is_empty() { 0 } else { usize::MAX }).filter(may_show).collect();
+        Some(examiner)
+    }
+
+    pub fn examine(
+        &self,
+        words: &[u32],
+        risk: Risk,
+        limit: Duration,
+        isolation: Isolation,
+    ) -> Result<Examination, PoolError> {
+        let is_valid = || matches!(complaint(words), Ok(None));
+        let replacements = [self.replacement(words)];
+        if risk == Risk::MayBeInvalid && !is_valid() {
+            return Ok(UNFIT);
+        }
+        let Some(bounds) = self.bounds(&replacements) else { return Ok(UNFIT) };
+        let tool = ToolUse::Apply(&self.suspect.case.passes);
+        let request = Request { replacements: &replacements, isolation, tool, ..Request::new(&self.job, limit) };
+        let run = self.trial.rig.run(&request)?;
+        let wrong = match (Failure::of(&run), bounds.as_ref().zip(outputs(&run))) {
+            (Some(seen), _) if seen == self.suspect.failure && stated_limit(&run).is_none() => Vec::new(),
+            (Some(seen), _) => return Ok(Examination::Inconclusive { has_waited: seen.is_about_time() }),
+            (None, _) if matches!(run.outcome, Outcome::Unsupported { .. }) => return Ok(UNFIT),
+            (None, Some((bounds, actual))) => match self.wrong_places(bounds, actual) {
+                wrong if wrong.is_empty() => return Ok(Examination::Passes),
+                wrong => wrong,
+            },
+            (None, None) => return Ok(Examination::Passes),
+        };
+        let is_fit = (wrong.is_empty() || self.is_defined(&replacements, self.options.as_ref()))
+            && (risk == Risk::MayBeInvalid || is_valid());
+        Ok(if is_fit { Examination::Fails(Box::new(run), wrong) } else { UNFIT })
+    }
+
+    /// Interprets a stand-in on all of its job, where [`Self::examine`] takes a few pixels. `None` unless it is
+    /// defined there. It has no outputs where the job is only compiled.
+    pub fn expected(&self, words: &[u32]) -> Option<Option<Outputs>> {
+        let Some(reference) = self.trial.control.reference.as_ref().filter(|_| self.options.is_some()) else {
+            return Some(None);
+        };
+        let (replacements, options) = ([self.replacement(words)], reference.options(reference.sample.clone()));
+        let done =
+            reference::run(self.job.view_with(&replacements), &options).ok().filter(|done| self.is_tame(done))?;
+        Some(Some(done.outputs).filter(|_| reference.sample.is_none()))
+    }
+
+    fn replacement(&self, words: &[u32]) -> Replacement {
+        Replacement { shader: self.suspect.case.shader, words: words.into() }
+    }
+
+    /// `None` if the stand-in is not to be run. It has bounds only where its outputs are in question.
+    fn bounds(&self, replacements: &[Replacement]) -> Option<Option<Bounds>> {
+        match &self.options {
+            Some(options) if !self.places.is_empty() => {
+                let done = reference::bound(self.job.view_with(replacements), options).ok()?;
+                self.is_tame(&done).then_some(Some(done.outputs))
+            }
+            options => self.is_defined(replacements, options.as_ref()).then_some(None),
+        }
+    }
+
+    /// Bounds pass over what is undefined for only some roundings, so this rounds to nearest.
+    fn is_defined(&self, replacements: &[Replacement], options: Option<&Options>) -> bool {
+        options.is_none_or(|options| {
+            let run = reference::run(self.job.view_with(replacements), options);
+            run.as_ref().is_ok_and(|done| self.is_tame(done)) && !self.trial.passes_loop_cap(run)
+        })
+    }
+
+    fn is_tame<T>(&self, done: &Interpreted<T>) -> bool {
+        self.may_stray || !done.may_stray
+    }
+
+    fn wrong_places(&self, bounds: &Bounds, actual: &Outputs) -> Vec<Place> {
+        self.places.iter().copied().filter(|&place| !self.trial.admits(bounds, place, actual)).collect()
+    }
+}
+
+fn fails_before_running(run: &Run) -> bool {
+    match &run.outcome {
+        Outcome::Crash(crash) if crash.phase == Phase::Compile => true,
+        Outcome::Hang { phase: Phase::Compile, .. } | Outcome::CompileError { .. } => true,
+        _ => run.culprit != Culprit::Driver && outputs(run).is_none(),
+    }
+}
