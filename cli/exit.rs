@@ -16,6 +16,7 @@ pub const EXIT_CODES: &str = "Exit codes:
     1  a new finding (reproduce: the bug is there; exec: it failed)
     2  wrong arguments or input
     3  this machine cannot do it
+  125  in place of 3, for `reproduce --bisect`
   130  interrupted, with everything so far saved";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +25,8 @@ pub enum Exit {
     Finding = 1,
     BadInput = 2,
     Unable = 3,
+    /// What `git bisect run` takes for a build that cannot be tested.
+    Skip = 125,
     Interrupted = 130,
 }
 
@@ -48,6 +51,10 @@ impl Diagnostic {
 
     pub fn with_help(self, help: impl Display) -> Self {
         Self { help: Some(help.to_string()), ..self }
+    }
+
+    pub fn with_exit(self, exit: Exit) -> Self {
+        Self { exit, ..self }
     }
 
     pub fn report(self) -> Exit {

@@ -1,5 +1,6 @@
 //! The `isomer` binary: arguments, progress and exit codes.
 
+mod completions;
 mod devices;
 mod exec;
 mod exit;
@@ -44,6 +45,7 @@ enum Command {
     Reproduce(reproduce::Reproduce),
     Report(report::Report),
     Fuzz(fuzz::Fuzz),
+    Completions(completions::Completions),
 }
 
 fn main() -> ExitCode {
@@ -82,6 +84,7 @@ impl Command {
             Self::Reproduce(command) => command.execute(),
             Self::Report(command) => command.execute(),
             Self::Fuzz(command) => command.execute(),
+            Self::Completions(command) => Ok(command.execute()),
         }
     }
 }

@@ -1,70 +1,119 @@
 //! `isomer reproduce`.
 
-use std::path::PathBuf;
+use std::cmp::Reverse;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use isomer_drivers::TargetSpec;
-use isomer_harness::{Description, Reproduction, Rig, Subject, Unfit, reproduce};
+use isomer_drivers::{PoolError, TargetSpec};
+use isomer_fuzzcore::Log;
+use isomer_harness::{Case, Description, FindingKind, Reproduction, Rig, Subject, Unfit, reproduce, reproduce_case};
+use isomer_job::{Job, LoadOptions, load};
 use isomer_reports::reproduce_flags;
-use isomer_store::read_finding;
+use isomer_store::{BundleError, read_finding};
 
 use crate::exit::{Diagnostic, Exit};
-use crate::flags::{RigFlags, bounded};
-use crate::terminal::{self, BAD, GOOD, say};
+use crate::flags::RigFlags;
+use crate::fuzz::read_log;
+use crate::terminal::{self, BAD, GOOD, counted, say};
+
+/// A finding may be a stranger's, and may not make a hang last for days.
+const LONGEST_OWN_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Replay a finding's shrunk log, run both shaders, and say whether the bug is still there
 #[derive(Args)]
 pub struct Reproduce {
-    /// The finding's folder or its zip
+    /// A finding's folder or its zip; or a job, with --log
     finding: PathBuf,
-    /// The target to try. Repeatable [default: the finding's own]
+    /// A log of isomer's or of spirv-fuzz's, binary or JSON, to apply to the job
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// The name of the job's shader that the log is of [default: the one to which most of it applies]
+    #[arg(long, value_name = "NAME", requires = "log")]
+    shader: Option<String>,
+    /// The seed that fills the resources of a bare shader [default: 0]
+    #[arg(long, value_name = "N", requires = "log")]
+    seed: Option<u64>,
+    /// The target to try. Repeatable [default: the finding's own, or every Vulkan device for a job]
     #[arg(long = "target", value_name = "TARGET")]
     targets: Vec<TargetSpec>,
     #[command(flatten)]
     rig: RigFlags,
+    /// Exit with 125 in place of 3, so that `git bisect run` skips a build that cannot be tested
+    #[arg(long)]
+    bisect: bool,
 }
 
 impl Reproduce {
     pub fn execute(mut self) -> Result<Exit, Diagnostic> {
-        let path = self.finding.display().to_string();
-        let unusable = |exit, cause: String| Diagnostic::new(exit, format!("cannot use the finding {path}: {cause}"));
-        let finding = read_finding(&self.finding).map_err(|error| unusable(Exit::BadInput, error.to_string()))?;
-        let mut subject = Subject::new((*finding.evidence.job).clone()).map_err(|unfit| {
-            unusable(
-                if matches!(unfit, Unfit::Validator(_)) { Exit::Unable } else { Exit::BadInput },
-                unfit.to_string(),
-            )
+        let is_bisecting = self.bisect;
+        let ending = match self.log.take() {
+            Some(log) => self.of_job(&log),
+            None => self.of_finding(),
+        };
+        Ok(match ending.unwrap_or_else(Diagnostic::report) {
+            Exit::Unable if is_bisecting => Exit::Skip,
+            exit => exit,
+        })
+    }
+
+    fn of_finding(mut self) -> Result<Exit, Diagnostic> {
+        let context = format!("cannot use the finding {}", self.finding.display());
+        let finding = read_finding(&self.finding).map_err(|error| {
+            let diagnostic = Diagnostic::new(Exit::BadInput, format!("{context}: {error}"));
+            match error {
+                BundleError::Zip(_) => diagnostic.with_help("a job needs its log too: --log FILE.transformations"),
+                _ => diagnostic,
+            }
         })?;
         let description = &finding.description;
+        let mut subject = subject_of(Job::clone(&finding.evidence.job), context)?;
         subject.tolerance = description.tolerance;
 
-        let own_timeout =
-            Duration::try_from_secs_f64(description.timeout_seconds).ok().and_then(|own| bounded(own).ok());
-        self.rig.timeout = self.rig.timeout.or(own_timeout);
+        let own_timeout = Duration::try_from_secs_f64(description.timeout_seconds).ok().filter(|own| !own.is_zero());
+        self.rig.timeout = self.rig.timeout.or(own_timeout.map(|own| own.min(LONGEST_OWN_TIMEOUT)));
         let rigs = self.rigs(description)?;
+        Ok(try_on(&rigs, &description.id, Some(description.kind), |rig| reproduce(rig, &subject, &finding)))
+    }
 
-        let mut exits = Vec::new();
-        for rig in &rigs {
-            let subject_line = format!("{} on {}", description.id, rig.target().name);
-            exits.push(match reproduce(rig, &subject, &finding)? {
-                Reproduction::Present(kind, symptom) => {
-                    say(BAD, format_args!("{subject_line}: the bug is there: {symptom}"));
-                    if kind != description.kind {
-                        terminal::warning(format_args!("it shows as {kind}, and was found as {}", description.kind));
-                    }
-                    Exit::Finding
-                }
-                Reproduction::Gone => {
-                    say(GOOD, format_args!("{subject_line}: the bug is gone"));
-                    Exit::Success
-                }
-                Reproduction::Untestable(reason) => {
-                    Diagnostic::new(Exit::Unable, format!("{subject_line}: cannot tell: {reason}")).report()
-                }
-            });
+    fn of_job(mut self, path: &Path) -> Result<Exit, Diagnostic> {
+        let job = load(&self.finding, &LoadOptions { seed: self.seed.unwrap_or_default() })?;
+        let log = read_log(path).map_err(|error| error.with_exit(Exit::BadInput))?;
+        let subject = subject_of(job, self.finding.display())?;
+        let case = self.variant(&subject, &log, path)?;
+        if self.targets.is_empty() {
+            self.targets.push(TargetSpec::default());
         }
-        Ok([Exit::Finding, Exit::Unable].into_iter().find(|exit| exits.contains(exit)).unwrap_or(Exit::Success))
+        let rigs = Rig::for_each(&self.targets, &self.rig.settings()?)?;
+        Ok(try_on(&rigs, &subject.job.name, None, |rig| reproduce_case(rig, &subject, &case)))
+    }
+
+    /// Applies the log, which is in the file at `path`, to the shader that it is of.
+    fn variant(&self, subject: &Subject, log: &Log, path: &Path) -> Result<Case, Diagnostic> {
+        let (job, path) = (&subject.job, path.display());
+        let named = job.subjects().filter(|&id| self.shader.as_ref().is_none_or(|name| *name == job[id].name));
+        let mut variants: Vec<_> = named.map(|shader| subject.with_log(shader, log)).collect();
+        variants.sort_by_key(|(case, _)| Reverse(case.log.len()));
+        let names = job.subjects().map(|id| format!("`{}`", job[id].name)).collect::<Vec<_>>().join(", ");
+        let cause = match &variants[..] {
+            [] => format!("--shader names none of the job's shaders, which are {names}"),
+            [(best, _), ..] if best.log.is_empty() => {
+                format!("{path}: no entry of it applies to {}", self.finding.display())
+            }
+            [(best, _), (next, _), ..] if best.log.len() == next.log.len() => {
+                format!("{path}: it applies to several shaders alike; name one of {names} with --shader")
+            }
+            [(best, breaches), ..] => {
+                if best.log.len() < log.len() {
+                    let skipped = counted(log.len() - best.log.len(), "transformation");
+                    terminal::warning(format_args!("{path}: {skipped} of {} did not apply", log.len()));
+                }
+                breaches.iter().for_each(|breach| terminal::warning(format_args!("{path}: {breach}")));
+                return Ok(best.clone());
+            }
+        };
+        Err(Diagnostic::new(Exit::BadInput, cause))
     }
 
     fn rigs(self, description: &Description) -> Result<Vec<Rig>, Diagnostic> {
@@ -90,4 +139,41 @@ impl Reproduce {
             (false, None) => Rig::for_each(&[own], &settings).map_err(|error| Diagnostic::from(error).with_help(help)),
         }
     }
+}
+
+fn subject_of(job: Job, context: impl Display) -> Result<Subject, Diagnostic> {
+    Subject::new(job).map_err(|unfit| {
+        let exit = if matches!(unfit, Unfit::Validator(_)) { Exit::Unable } else { Exit::BadInput };
+        Diagnostic::new(exit, format!("{context}: {unfit}"))
+    })
+}
+
+/// Says what `attempt` finds on each rig. `found_as` is the kind that a finding had.
+fn try_on(
+    rigs: &[Rig],
+    name: impl Display,
+    found_as: Option<FindingKind>,
+    attempt: impl Fn(&Rig) -> Result<Reproduction, PoolError>,
+) -> Exit {
+    let mut exits = Vec::new();
+    for rig in rigs {
+        let subject = format!("{name} on {}", rig.target().name);
+        exits.push(match attempt(rig).unwrap_or_else(|error| Reproduction::Untestable(error.to_string())) {
+            Reproduction::Present(kind, symptom) => {
+                say(BAD, format_args!("{subject}: the bug is there: {symptom}"));
+                if let Some(found_as) = found_as.filter(|&found_as| found_as != kind) {
+                    terminal::warning(format_args!("it shows as {kind}, and was found as {found_as}"));
+                }
+                Exit::Finding
+            }
+            Reproduction::Gone => {
+                say(GOOD, format_args!("{subject}: the bug is gone"));
+                Exit::Success
+            }
+            Reproduction::Untestable(reason) => {
+                Diagnostic::new(Exit::Unable, format!("{subject}: cannot tell: {reason}")).report()
+            }
+        });
+    }
+    [Exit::Finding, Exit::Unable].into_iter().find(|exit| exits.contains(exit)).unwrap_or(Exit::Success)
 }

@@ -64,7 +64,7 @@ impl Place {
         mask.into_iter().collect()
     }
 
-    pub(crate) fn is_in(self, mask: &Outputs) -> bool {
+    pub fn is_in(self, mask: &Outputs) -> bool {
         self.component.channel.read_bits(&mask[self.output][self.component.element_offset..]) != 0
     }
 }

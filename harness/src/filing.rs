@@ -61,6 +61,7 @@ impl Triage<'_> {
             symptom: best.failure.summary(&best.run),
             target: target.name.clone(),
             device: target.device.clone(),
+            system: crate::system::system(),
             through: settings.through.as_ref().map(ToString::to_string),
             passes: best.case.passes.clone(),
             timeout_seconds: settings.timeout.as_secs_f64(),

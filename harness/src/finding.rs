@@ -8,7 +8,7 @@ use isomer_fuzzcore::Log;
 use isomer_job::{Job, Outputs, ShaderId, Tolerance};
 use serde::{Deserialize, Serialize};
 
-use crate::{FindingKind, Place};
+use crate::FindingKind;
 
 /// Names a signature of a target, or of a tool. It is the same in every run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -44,6 +44,9 @@ pub struct Description {
     pub symptom: String,
     pub target: String,
     pub device: Device,
+    /// The operating system, the kernel and the architecture.
+    #[serde(default)]
+    pub system: String,
     pub through: Option<String>,
     /// The optimiser passes of `--through spirv-opt`, shrunk.
     pub passes: Vec<String>,
@@ -122,13 +125,6 @@ impl Finding {
         let entries = description.log_entries + description.passes.len();
         let words = evidence.reduced.as_ref().map_or(&evidence.variant, |reduced| &reduced.words).len();
         flaws << 60 | (entries as i64) << 32 | words as i64
-    }
-}
-
-impl Evidence {
-    /// The scalars in which the actual outputs are wrong, output by output.
-    pub fn wrong_places(&self) -> impl Iterator<Item = Place> {
-        self.wrong.iter().flat_map(|mask| Place::all(&self.job).filter(|place| place.is_in(mask)))
     }
 }
 

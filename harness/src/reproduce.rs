@@ -1,7 +1,8 @@
-//! Says whether a finding's bug is there on a target.
+//! Says whether a finding's bug, or that of any log, is there on a target.
 
 use isomer_drivers::{Isolation, PoolError};
-use isomer_fuzzcore::Strictness;
+use isomer_fuzzcore::{Breach, Log, Replayed, Strictness, replay};
+use isomer_job::ShaderId;
 
 use crate::confirm::Confirmation;
 use crate::verdict::Verdict;
@@ -20,44 +21,65 @@ pub enum Reproduction {
     Untestable(String),
 }
 
+impl Subject {
+    /// One of the job's shaders with the entries of `log` that apply, and the soundness rules that those break.
+    pub fn with_log(&self, shader: ShaderId, log: &Log) -> (Case, Vec<Breach>) {
+        let Replayed { variant, breaches } = replay(self.original(shader), log, Strictness::Faithful);
+        (Case { shader, ..self.unchanged() }.with(variant.to_words(), variant.log), breaches)
+    }
+}
+
 /// Replays the finding's shrunk log on `subject`, which is its job, and runs both shaders.
 pub fn reproduce(rig: &Rig, subject: &Subject, finding: &Finding) -> Result<Reproduction, PoolError> {
-    let description = &finding.description;
-    let needs_outputs = matches!(description.kind, FindingKind::Mismatch | FindingKind::CrossDevice);
-    if needs_outputs && rig.target().is_compile_only() {
-        let reason = "it only compiles, and this finding is a wrong result";
-        return Ok(Reproduction::Untestable(reason.into()));
+    let Finding { description, evidence } = finding;
+    let (case, _) = subject.with_log(description.shader, &evidence.shrunk_log);
+    if case.log.len() < evidence.shrunk_log.len() {
+        return Ok(Reproduction::Untestable("some entries of its log do not apply to its job".into()));
     }
-    let is_in_original = finding.evidence.shrunk_log.is_empty() && description.passes.is_empty();
-    let mut control = match vet(rig, subject)? {
+    attempt(rig, subject, &Case { passes: description.passes.clone(), ..case }, Some(finding))
+}
+
+/// Runs a variant of `subject` beside its original. Any failure of either is the bug.
+pub fn reproduce_case(rig: &Rig, subject: &Subject, case: &Case) -> Result<Reproduction, PoolError> {
+    attempt(rig, subject, case, None)
+}
+
+fn attempt(rig: &Rig, subject: &Subject, case: &Case, finding: Option<&Finding>) -> Result<Reproduction, PoolError> {
+    let kind = finding.map(|finding| finding.description.kind);
+    let needs_outputs = matches!(kind, Some(FindingKind::Mismatch | FindingKind::CrossDevice));
+    if needs_outputs && rig.target().is_compile_only() {
+        return Ok(Reproduction::Untestable("it only compiles, and this finding is a wrong result".into()));
+    }
+    let (mut control, doubt) = match vet(rig, subject)? {
         Vetted::CompileOnly(_, reason) if needs_outputs => return Ok(Reproduction::Untestable(reason)),
         Vetted::Skipped(reason) => return Ok(Reproduction::Untestable(reason)),
-        Vetted::Sound(control) | Vetted::CompileOnly(control, _) => control,
-        Vetted::Fails(control, suspect) if suspect.failure.kind == FindingKind::CrossDevice && !is_in_original => {
-            control
+        Vetted::Sound(control) => (control, None),
+        // Nothing says that the bug of a bare log is in compiling.
+        Vetted::CompileOnly(control, reason) => (control, finding.is_none().then_some(reason)),
+        Vetted::Fails(control, suspect) if suspect.failure.kind == FindingKind::CrossDevice && !case.is_unchanged() => {
+            (control, None)
+        }
+        // A build that breaks the original in another way says nothing of this bug, and a bisection must skip it.
+        Vetted::Fails(_, suspect) if !case.is_unchanged() && kind.is_some_and(|kind| kind != suspect.failure.kind) => {
+            let symptom = suspect.failure.summary(&suspect.run);
+            return Ok(Reproduction::Untestable(format!("the original fails in another way: {symptom}")));
         }
         Vetted::Fails(control, suspect) => {
             return Trial { rig, subject, control: &control }.conclude(Judgement::Failed(suspect));
         }
     };
-    if description.kind == FindingKind::CrossDevice && control.bounds().is_none() {
+    if let Some(finding) = finding.filter(|_| kind == Some(FindingKind::CrossDevice) && control.bounds().is_none()) {
         control = control.with_outputs(finding.evidence.expected.as_ref());
     }
     let trial = Trial { rig, subject, control: &control };
-
-    let blank = Case { shader: description.shader, passes: description.passes.clone(), ..subject.unchanged() };
-    let case = subject.replay(&blank, &finding.evidence.shrunk_log, Strictness::Faithful);
-    let attempts = match description.kind {
-        FindingKind::Flaky => FLAKY_ATTEMPTS,
-        _ => 1,
-    };
-    for _ in 0..attempts {
-        match trial.attempt(&case, trial.limits().screening(), Isolation::Shared)? {
+    for _ in 0..if kind == Some(FindingKind::Flaky) { FLAKY_ATTEMPTS } else { 1 } {
+        match trial.attempt(case, trial.limits().screening(), Isolation::Shared)? {
             Judgement::Passed => {}
             other => return trial.conclude(other),
         }
     }
-    Ok(Reproduction::Gone)
+    Ok(doubt
+        .map_or(Reproduction::Gone, |doubt| Reproduction::Untestable(format!("it compiles, but was not run: {doubt}"))))
 }
 
 impl Trial<'_> {

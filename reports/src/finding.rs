@@ -1,48 +1,70 @@
-//! A finding's folder and its zip: its data, and the pages and listings made from that.
+//! A finding's folder and its zip: its data, and the pages and scripts made from that.
 
-use std::fs;
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use isomer_harness::{Description, Finding, FindingId};
-use isomer_job::{Origin, disassemble};
-use isomer_store::{Files, RunRecord, Store, StoreError, finding_files};
+use isomer_harness::{Description, Finding, FindingId, Reduced};
+use isomer_job::Replacement;
+use isomer_store::{REDUCED_PREFIX, RunRecord, Store, StoreError, scrubbed_files};
+use minijinja::context;
+use minijinja::value::Serde;
 use serde::Serialize;
 
-use crate::listing::{self, Comparison};
-use crate::outputs::{self, Differing};
-use crate::script::{SCRIPT, script};
-use crate::{INDEX, reproduce_command, templates};
+use crate::command::{amber_command, exec_command};
+use crate::outputs::{Differing, Seen};
+use crate::script::{Beside, script};
+use crate::shaders::{Lister, Shaders, View};
+use crate::{FindingSummary, INDEX, reproduce_command, templates};
 
 pub(crate) const FOLDER: &str = "findings";
+const SCRIPT: &str = "reproduce.amber";
+const REDUCED_SCRIPT: &str = "reduced.amber";
+const TICKET: &str = "report.md";
 
 /// A longer log is one that could not be shrunk. Its file has all of it.
 const ENTRIES_SHOWN: usize = 100;
 const LOG_LINES_SHOWN: usize = 200;
+/// A ticket leaves a longer listing or patch to the archive.
+const LINES_IN_TICKET: usize = 80;
 
+/// What a finding's page and its ticket say.
 #[derive(Serialize)]
 struct Page<'a> {
     finding: &'a Description,
     isomer_version: &'a str,
-    command: String,
     shader: &'a str,
+    tolerance: Option<String>,
+    command: String,
+    /// Only where Amber alone can show the bug.
+    amber: Option<String>,
 
     outputs: Vec<Differing>,
-    entries: Vec<Entry>,
-    /// The file of the passing shader that `comparison` has on its left.
-    passing: &'static str,
-    comparison: Option<Comparison>,
     driver_log: String,
+    entries: Vec<Entry>,
+    /// Whether the shader that passes is another than the original.
+    has_twin: bool,
+    patch: Option<String>,
+    reduced: Option<ReducedPart>,
+
     /// Why a file that a finding usually has is missing.
-    omissions: Vec<String>,
-    files: Vec<String>,
-    /// Whether the run's overview is two folders up.
-    has_overview: bool,
+    omissions: BTreeSet<String>,
+    files: BTreeSet<String>,
 }
 
 #[derive(Serialize)]
 struct Entry {
+    sentence: String,
     kind: &'static str,
     fields: String,
+}
+
+#[derive(Serialize)]
+struct ReducedPart {
+    command: Option<String>,
+    amber: Option<String>,
+    outputs: Vec<Differing>,
+    /// For the ticket.
+    listing: Option<String>,
 }
 
 /// The finding's folder, within the results folder.
@@ -52,74 +74,107 @@ pub fn finding_folder(id: &FindingId) -> String {
 
 /// Writes the best example of a finding as a folder and as a zip.
 pub fn write_finding(store: &Store, run: &RunRecord, id: &FindingId) -> Result<(), StoreError> {
-    let finding = store.example(run.number, id)?;
-    let mut files = finding_files(&finding);
-    let mut page = Page::of(&finding, run, &mut files);
-    page.files = files.names().map(String::from).collect();
-    files.add("report.md", templates::render("report.md", &page));
-    files.add(INDEX, templates::render("finding.html", &page));
+    write(store, run, id, None)
+}
 
-    let folder = store.folder().join(finding_folder(id));
+/// `standing` is what the finished run knows of it. That stays out of the zip, which is for strangers.
+pub(crate) fn write(
+    store: &Store,
+    run: &RunRecord,
+    id: &FindingId,
+    standing: Option<&FindingSummary>,
+) -> Result<(), StoreError> {
+    let finding = store.example(run.number, id)?;
+    let (mut files, mut omissions) = (scrubbed_files(&finding), BTreeSet::new());
+    let mut lister = Lister { files: &mut files, omissions: &mut omissions };
+    let shaders = lister.shaders(&finding);
+    let mut page = Page::of(&finding, &shaders, run, &mut lister);
+    page.files = files.names().chain([TICKET]).map(String::from).collect();
+    page.omissions = omissions;
+
+    let tabs =
+        |views: &[View]| (!views.is_empty()).then(|| templates::render("views.html", &context!(views => Serde(views))));
+    let views = context!(failing => tabs(&shaders.failing), reduced => tabs(&shaders.reduced));
+    let ticket = templates::render(TICKET, &page);
+    let html = |has_overview: bool, standing: Option<&FindingSummary>| {
+        let (page, standing, views, ticket) = (Serde(&page), Serde(standing), views.clone(), ticket.as_str());
+        templates::render("finding.html", &context!(page, views, ticket, has_overview, standing))
+    };
+    files.add(TICKET, ticket.as_str());
+    files.add(INDEX, html(false, None));
     let archive = files.to_zip(&format!("{id}/"));
-    page.has_overview = true;
-    files.add(INDEX, templates::render("finding.html", &page));
-    files.write(&folder)?;
-    let zip = folder.with_extension("zip");
-    fs::write(&zip, archive).map_err(StoreError::at(&zip))
+    files.add(INDEX, html(true, standing));
+    files.write_with_archive(&store.folder().join(finding_folder(id)), &archive)
 }
 
 impl<'a> Page<'a> {
-    /// Adds to `files` all that the page links to.
-    fn of(Finding { description, evidence }: &'a Finding, run: &'a RunRecord, files: &mut Files) -> Self {
-        let shader = &evidence.job[description.shader];
-        if let Origin::Source(source) = &shader.origin {
-            files.add("original-source.txt", source.as_str());
-        }
-        let mut omissions = Vec::new();
-        let mut list = |name: &str, words: &[u32]| match disassemble(words) {
-            Ok(text) => {
-                files.add(name, text.as_str());
-                Some(listing::instructions(&text))
-            }
-            Err(error) => {
-                omissions.push(format!("There is no {name}: {error}."));
-                None
-            }
-        };
-        let original = list("original.spvasm", &shader.words);
-        let variant = list("variant.spvasm", &evidence.variant);
-        let (passing, left) = match &evidence.twin {
-            Some(twin) if description.log_entries > 1 => ("twin.spv", list("twin.spvasm", twin)),
-            _ => ("original.spv", original),
-        };
-        evidence.tool_output.as_ref().and_then(|words| list("tool-output.spvasm", words));
-
-        match script(description, evidence) {
-            Ok(text) => files.add(SCRIPT, text),
-            Err(error) => omissions.push(format!("There is no {SCRIPT}: {error}.")),
-        }
-
+    /// Adds to the lister's files all that the page links to.
+    fn of(finding: &'a Finding, shaders: &Shaders, run: &'a RunRecord, lister: &mut Lister) -> Self {
+        let Finding { description, evidence } = finding;
+        let seen = Seen::new("", [&evidence.expected, &evidence.actual, &evidence.wrong]);
+        let beside = if evidence.shrunk_log.is_empty() { Beside::Nothing } else { Beside::Original };
         let log: Vec<_> = evidence.driver_log.trim().lines().collect();
+        let patch = shaders.failing.first().and_then(|view| Some(view.comparison.as_ref()?.patch()));
         Self {
             finding: description,
             isomer_version: &run.setup.isomer_version,
+            shader: &evidence.job[description.shader].name,
+            tolerance: description.tolerance.map(|tolerance| tolerance.to_string()),
             command: reproduce_command(Path::new(&format!("{}.zip", description.id)), description),
-            shader: &shader.name,
+            amber: add_script(SCRIPT, finding, &evidence.variant, seen.as_ref(), beside, lister),
 
-            outputs: outputs::describe(evidence, files),
-            entries: evidence.shrunk_log.entries().iter().take(ENTRIES_SHOWN).map(Entry::of).collect(),
-            passing,
-            comparison: left.zip(variant).and_then(|(left, right)| Comparison::of(&left, &right)),
+            outputs: seen.map(|seen| seen.describe(&evidence.job, lister.files)).unwrap_or_default(),
             driver_log: log[log.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n"),
-            omissions,
-            files: Vec::new(),
-            has_overview: false,
+            entries: evidence.shrunk_log.entries().iter().take(ENTRIES_SHOWN).map(Entry::of).collect(),
+            has_twin: evidence.twin.is_some() && evidence.shrunk_log.len() > 1,
+            patch: patch.filter(|lines| lines.len() <= LINES_IN_TICKET).map(|lines| lines.join("\n")),
+            reduced: evidence
+                .reduced
+                .as_ref()
+                .map(|reduced| ReducedPart::of(reduced, finding, &shaders.reduced, lister)),
+
+            omissions: BTreeSet::new(),
+            files: BTreeSet::new(),
         }
     }
 }
 
+impl ReducedPart {
+    fn of(reduced: &Reduced, finding: &Finding, views: &[View], lister: &mut Lister) -> Self {
+        let seen = Seen::new(REDUCED_PREFIX, [&reduced.expected, &reduced.actual, &reduced.wrong]);
+        let amber = add_script(REDUCED_SCRIPT, finding, &reduced.words, seen.as_ref(), Beside::Nothing, lister);
+        // The SPIR-V, which is last, is what fails. The GLSL only resembles it.
+        let short = views.iter().rev().flat_map(|view| &view.excerpt).find(|excerpt| excerpt.lines <= LINES_IN_TICKET);
+        Self {
+            command: lister.files.get(REDUCED_SCRIPT).map(|_| exec_command(REDUCED_SCRIPT, &finding.description)),
+            amber,
+            outputs: seen.map(|seen| seen.describe(&finding.evidence.job, lister.files)).unwrap_or_default(),
+            listing: short.map(|excerpt| excerpt.text.clone()),
+        }
+    }
+}
+
+/// Gives the command that runs the script in Amber, if that shows the bug.
+fn add_script(
+    name: &str,
+    Finding { description, evidence }: &Finding,
+    words: &[u32],
+    seen: Option<&Seen>,
+    beside: Beside,
+    lister: &mut Lister,
+) -> Option<String> {
+    let failing = [Replacement { shader: description.shader, words: words.into() }];
+    match script(&evidence.job, &failing, seen, beside) {
+        Ok(text) => lister.files.add(name, text),
+        Err(error) => _ = lister.omissions.insert(format!("There is no {name}: {error}.")),
+    }
+    lister.files.get(name)?;
+    amber_command(&evidence.job.amber_command(&failing), name, description)
+}
+
 impl Entry {
     fn of(entry: &isomer_fuzzcore::Entry) -> Self {
-        Self { kind: entry.name(), fields: entry.to_string().trim_start_matches(entry.name()).trim().into() }
+        let fields = entry.to_string().trim_start_matches(entry.name()).trim().into();
+        Self { sentence: entry.sentence(), kind: entry.name(), fields }
     }
 }

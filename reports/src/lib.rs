@@ -8,8 +8,10 @@ mod junit;
 mod listing;
 mod outputs;
 mod overview;
+mod pictures;
 mod plot;
 mod script;
+mod shaders;
 mod summary;
 mod templates;
 

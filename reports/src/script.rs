@@ -1,27 +1,37 @@
 //! A finding as an Amber script, for those who do not have isomer.
 
-use std::collections::BTreeSet;
+use isomer_job::{AmberError, Disagreement, Goal, Job, Replacement};
 
-use isomer_harness::{Description, Evidence};
-use isomer_job::{AmberError, Disagreement, Goal, OutputId, Replacement};
+use crate::outputs::Seen;
 
-pub(crate) const SCRIPT: &str = "reproduce.amber";
+/// What a script runs beside the failing shader.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Beside {
+    /// The job's own shader, which computes the same.
+    Original,
+    Nothing,
+}
 
-/// It holds the shaders as they were before any `--through` tool.
-pub(crate) fn script(description: &Description, evidence: &Evidence) -> Result<String, AmberError> {
-    let (job, shader) = (&evidence.job, description.shader);
-    let words = evidence.variant.clone();
-    let is_original = words == job[shader].words;
-    let wrong: BTreeSet<OutputId> = evidence.wrong_places().map(|place| place.output).collect();
-    let disagreement = |output| {
-        let (expected, actual) = (evidence.expected.as_ref()?, evidence.actual.as_ref()?);
-        Some(Disagreement { output, expected: &expected[output], actual: &actual[output] })
+/// `failing` is a shader as it was before any `--through` tool. Where it gave no wrong result, it only has to run.
+pub(crate) fn script(
+    job: &Job,
+    failing: &[Replacement],
+    seen: Option<&Seen>,
+    beside: Beside,
+) -> Result<String, AmberError> {
+    let wrong = seen.map(disagreements).unwrap_or_default();
+    let goal = match beside {
+        _ if wrong.is_empty() => Goal::Runs,
+        Beside::Original => Goal::Agrees(&wrong),
+        Beside::Nothing => Goal::Gives(&wrong),
     };
-    let seen: Vec<_> = wrong.into_iter().filter_map(disagreement).collect();
-    let goal = match (seen.is_empty(), is_original) {
-        (true, _) => Goal::Runs,
-        (false, true) => Goal::Gives(&seen),
-        (false, false) => Goal::Agrees(&seen),
-    };
-    job.to_amber(&[Replacement { shader, words }], goal)
+    job.to_amber(failing, goal)
+}
+
+fn disagreements<'a>(seen: &Seen<'a>) -> Vec<Disagreement<'a>> {
+    let Seen { expected, actual, wrong, .. } = *seen;
+    let masks = wrong.iter().filter(|(_, mask)| mask.iter().any(|&byte| byte != 0));
+    masks
+        .map(|(output, wrong)| Disagreement { output, expected: &expected[output], actual: &actual[output], wrong })
+        .collect()
 }

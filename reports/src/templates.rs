@@ -34,6 +34,9 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         "overview.js",
         "finding.html",
         "finding.js",
+        "magnifier.js",
+        "views.html",
+        "parts.html",
         "report.md",
         "junit.xml"
     );

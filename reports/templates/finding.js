@@ -1,28 +1,20 @@
-// Magnifies one place in all three pictures of an output: the first that differs, then the one pointed at.
-const COLUMNS = 33, ROWS = 11, ZOOM = 12;
+// Tabs, and buttons that copy the text before them.
+for (const tabs of document.querySelectorAll(".tabs")) {
+  const [buttons, panels] = ["tab", "tabpanel"].map((role) => tabs.querySelectorAll(`[role=${role}]`));
+  buttons.forEach((button, chosen) => button.addEventListener("click", () => {
+    buttons.forEach((other, index) => other.ariaSelected = index === chosen);
+    panels.forEach((panel, index) => panel.hidden = index !== chosen);
+  }));
+}
 
-addEventListener("load", () => document.querySelectorAll(".pictures").forEach((pictures) => {
-  const images = [...pictures.querySelectorAll("img")];
-  const magnify = (x, y) => {
-    const [left, top] = [COLUMNS >> 1, ROWS >> 1];
-    for (const image of images) {
-      const canvas = image.nextElementSibling;
-      [canvas.width, canvas.height] = [COLUMNS * ZOOM, ROWS * ZOOM];
-      const context = canvas.getContext("2d");
-      context.imageSmoothingEnabled = false;
-      context.drawImage(image, x - left, y - top, COLUMNS, ROWS, 0, 0, canvas.width, canvas.height);
-      for (const [colour, margin] of [["#000", 1], ["#fff", 3]]) {
-        [context.strokeStyle, context.lineWidth] = [colour, 2];
-        context.strokeRect(left * ZOOM - margin, top * ZOOM - margin, ZOOM + 2 * margin, ZOOM + 2 * margin);
-      }
-      canvas.nextElementSibling.textContent = `Around pixel (${x}, ${y})`;
-    }
-  };
-  magnify(Number(pictures.dataset.x), Number(pictures.dataset.y));
-  for (const image of images) {
-    image.addEventListener("pointermove", (event) => {
-      const scale = image.naturalWidth / image.clientWidth;
-      magnify(Math.floor(event.offsetX * scale), Math.floor(event.offsetY * scale));
-    });
-  }
-}));
+for (const button of document.querySelectorAll(".copy")) {
+  button.addEventListener("click", async () => {
+    const text = button.previousElementSibling;
+    // A page served over plain HTTP has no clipboard, and leaves the text selected.
+    getSelection().selectAllChildren(text);
+    if (!navigator.clipboard) return;
+    await navigator.clipboard.writeText(text.textContent);
+    button.textContent = "Copied";
+    setTimeout(() => button.textContent = "Copy", 1500);
+  });
+}

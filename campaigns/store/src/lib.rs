@@ -11,7 +11,7 @@ mod records;
 mod tally;
 mod writing;
 
-pub use bundle::{BundleError, finding_files, output_stem, read_finding};
+pub use bundle::{BundleError, DRIVER_CODE, REDUCED_PREFIX, finding_files, output_stem, read_finding, scrubbed_files};
 pub use files::Files;
 pub use folder::{Store, StoreError, VIEW};
 pub use records::*;

@@ -1,12 +1,15 @@
 //! Keeps the user's name and home out of findings, which are made to be handed to strangers.
 
 use std::env;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use isomer_harness::{Finding, words};
+use isomer_harness::{Description, Finding, words};
 use isomer_job::Origin;
 use isomer_job::reflect::words_to_bytes;
 use regex_lite::{Regex, escape};
+use serde_json::Value;
+
+pub(crate) static THIS_USER: LazyLock<Identity> = LazyLock::new(Identity::of_this_user);
 
 /// What would tell a reader whose machine this is.
 pub(crate) struct Identity {
@@ -17,9 +20,11 @@ pub(crate) struct Identity {
 }
 
 impl Identity {
-    pub fn of_this_user() -> Self {
+    fn of_this_user() -> Self {
         let home = env::home_dir().map(|home| home.to_string_lossy().into_owned());
-        let name = env::var("USER").or(env::var("LOGNAME")).ok();
+        // Containers and cron set neither variable.
+        let owner = || Some(home.as_deref()?.trim_end_matches('/').rsplit_once('/')?.1.to_owned());
+        let name = env::var("USER").or(env::var("LOGNAME")).ok().or_else(owner);
         Self::new(home.as_deref(), name.as_deref())
     }
 
@@ -37,24 +42,13 @@ impl Identity {
     pub fn remove_from(&self, mut finding: Finding) -> Finding {
         let Finding { description, evidence } = &mut finding;
         let job = Arc::make_mut(&mut evidence.job);
-        let mut texts = vec![
-            &mut description.signature,
-            &mut description.symptom,
-            &mut description.target,
-            &mut description.job,
-            &mut description.verdict,
-            &mut evidence.driver_log,
-            &mut job.name,
-        ];
-        texts.extend(&mut description.through);
+        *description = self.remove_from_fields(description);
+        let mut texts = vec![&mut evidence.driver_log, &mut job.name];
         texts.extend(&mut job.compile_only);
         texts.extend(evidence.driver_code.iter_mut().map(|code| &mut code.0));
-        for other in &mut description.elsewhere {
-            texts.push(&mut other.target);
-            texts.extend(&mut other.failure);
-        }
         let mut modules = vec![&mut evidence.variant];
         modules.extend(evidence.twin.iter_mut().chain(&mut evidence.tool_output));
+        modules.extend(evidence.reduced.iter_mut().map(|reduced| &mut reduced.words));
         for shader in &mut job.shaders {
             modules.push(&mut shader.words);
             texts.push(&mut shader.name);
@@ -67,7 +61,28 @@ impl Identity {
         finding
     }
 
+    /// Goes through all of its text, so that no field can be forgotten.
+    fn remove_from_fields(&self, description: &Description) -> Description {
+        let mut fields = serde_json::to_value(description).expect("a description has only text for keys");
+        let mut pending = vec![&mut fields];
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::String(text) => *text = self.remove_from_text(text),
+                Value::Array(items) => pending.extend(items),
+                Value::Object(members) => pending.extend(members.values_mut()),
+                _ => {}
+            }
+        }
+        serde_json::from_value(fields).expect("only free text has changed")
+    }
+
     fn remove_from_text(&self, text: &str) -> String {
+        // The patterns are slow, and few lines of a driver's listing have a path or an address.
+        let clean = |line: &str| if line.contains(['/', '@']) { self.remove_from_line(line) } else { line.into() };
+        text.split_inclusive('\n').map(clean).collect()
+    }
+
+    fn remove_from_line(&self, text: &str) -> String {
         let text = self.home.replace_all(text, "~");
         match &self.name {
             Some(name) => name.replace_all(&text, "${1}USER$2").into_owned(),

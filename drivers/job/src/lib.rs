@@ -23,5 +23,5 @@ pub use read::{
     Cause, Disk, Files, LoadError, LoadOptions, Location, MemoryFiles, discover, is_bare, load, load_from, read_module,
 };
 pub use stored::StoredJobError;
-pub use tools::{ToolError, Validity, disassemble, tool_time, validate, validate_with};
+pub use tools::{ToolError, Validity, decompile, disassemble, tool_time, validate, validate_with};
 pub use uniforms::UniformScalar;

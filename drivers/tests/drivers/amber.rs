@@ -16,7 +16,7 @@ fn conformance(folder: &str, count: usize) -> Vec<PathBuf> {
 }
 
 /// The scripts that every driver passes.
-fn portable_scripts() -> Vec<PathBuf> {
+pub fn portable_scripts() -> Vec<PathBuf> {
     let own = fs::read_dir(repository().join("drivers/job/tests/scripts")).unwrap();
     own.map(|entry| entry.unwrap().path()).chain(conformance("amber/any-driver", 49)).collect()
 }
@@ -124,11 +124,12 @@ fn a_written_script_fails_for_a_variant_that_disagrees() {
     let job = compute_job("", "data[1] = 5;");
     let variant = shader_of(&compute_job("", "data[1] = 6;"));
     let (expected, actual, output) = (run(&pool, &job), run_with(&pool, &job, &variant), OutputId(0));
-    let seen = [Disagreement { output, expected: &outputs(&expected)[output], actual: &outputs(&actual)[output] }];
+    let [expected, actual] = [&expected, &actual].map(|run| &outputs(run)[output]);
+    let seen = [Disagreement { output, expected, actual, wrong: &[0, 0, 0, 0, !0, !0, !0, !0] }];
     for goal in [Goal::Agrees(&seen), Goal::Gives(&seen)] {
         let script = written(&job, &variant, goal);
         let unmet = script.check(outputs(&run(&pool, &script)));
-        assert!(matches!(&unmet[..], [only] if only.detail.contains("at byte 4: 6 against 5")), "{unmet:?}");
+        assert!(matches!(&unmet[..], [only] if only.detail.contains("at byte 4")), "{unmet:?}");
         assert_passes(&pool, &written(&job, &shader_of(&job), goal));
     }
 }

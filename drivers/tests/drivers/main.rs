@@ -1,6 +1,7 @@
 //! Tests on real drivers: lavapipe, SwiftShader, RADV's compiler and Mesa's OpenGL.
 
 mod amber;
+mod google_amber;
 mod outputs;
 mod supervision;
 mod targets;

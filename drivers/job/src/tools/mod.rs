@@ -7,7 +7,7 @@ pub(crate) use compile::{Environment, Rejection, assemble, compile_glsl};
 pub use run::{ToolError, tool_time};
 
 use crate::reflect;
-use run::{SPIRV_DIS, SPIRV_VAL};
+use run::{SPIRV_CROSS, SPIRV_DIS, SPIRV_VAL, Tool};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Validity {
@@ -41,8 +41,17 @@ pub fn validate_with(arguments: &[&str], words: &[u32]) -> Result<Validity, Tool
 
 /// The text of a module, from `spirv-dis`, with ids as numbers so that it assembles to the same ids.
 pub fn disassemble(words: &[u32]) -> Result<String, ToolError> {
-    match SPIRV_DIS.convert(&["--raw-id", "--no-color"], &reflect::words_to_bytes(words))? {
+    text_from(SPIRV_DIS, &["--raw-id", "--no-color"], words)
+}
+
+/// A module as Vulkan's GLSL, from `spirv-cross`. It is for reading, and may not compile to the same code.
+pub fn decompile(words: &[u32]) -> Result<String, ToolError> {
+    text_from(SPIRV_CROSS, &["--vulkan-semantics"], words)
+}
+
+fn text_from(tool: Tool, arguments: &[&str], words: &[u32]) -> Result<String, ToolError> {
+    match tool.convert(arguments, &reflect::words_to_bytes(words))? {
         Ok(text) => Ok(String::from_utf8_lossy(&text).into_owned()),
-        Err(message) => Err(ToolError::Failed { program: SPIRV_DIS.program, message }),
+        Err(message) => Err(ToolError::Failed { program: tool.program, message }),
     }
 }

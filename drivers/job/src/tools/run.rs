@@ -34,12 +34,14 @@ pub struct Tool {
     pub program: &'static str,
     /// Its package in Debian and Ubuntu.
     package: &'static str,
+    output_flag: &'static str,
 }
 
-pub const GLSLANG: Tool = Tool { program: "glslangValidator", package: "glslang-tools" };
-pub const SPIRV_AS: Tool = Tool { program: "spirv-as", package: "spirv-tools" };
-pub const SPIRV_DIS: Tool = Tool { program: "spirv-dis", package: "spirv-tools" };
-pub const SPIRV_VAL: Tool = Tool { program: "spirv-val", package: "spirv-tools" };
+pub const GLSLANG: Tool = Tool::new("glslangValidator", "glslang-tools");
+pub const SPIRV_AS: Tool = Tool::new("spirv-as", "spirv-tools");
+pub const SPIRV_CROSS: Tool = Tool { output_flag: "--output", ..Tool::new("spirv-cross", "spirv-cross") };
+pub const SPIRV_DIS: Tool = Tool::new("spirv-dis", "spirv-tools");
+pub const SPIRV_VAL: Tool = Tool::new("spirv-val", "spirv-tools");
 
 /// A tool gave no verdict on its input.
 #[derive(Debug, Error)]
@@ -54,12 +56,16 @@ pub enum ToolError {
 pub type Verdict<T> = Result<T, String>;
 
 impl Tool {
+    const fn new(program: &'static str, package: &'static str) -> Self {
+        Self { program, package, output_flag: "-o" }
+    }
+
     pub fn check(self, arguments: &[&str], input: &[u8]) -> Result<Verdict<()>, ToolError> {
         Ok(self.run(Command::new(self.program).args(arguments), input)?.map(drop))
     }
 
     pub fn convert(self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Verdict<Vec<u8>>, ToolError> {
-        match self.run(Command::new(self.program).args(arguments).args(["-o", OUTPUT]), input)? {
+        match self.run(Command::new(self.program).args(arguments).args([self.output_flag, OUTPUT]), input)? {
             Ok(folder) => fs::read(folder.path().join(OUTPUT)).map(Ok).map_err(|error| self.failed(error)),
             Err(message) => Ok(Err(message)),
         }
@@ -120,7 +126,7 @@ mod tests {
 
     #[test]
     fn a_missing_tool_names_its_package() {
-        let tool = Tool { program: "isomer-has-no-such-tool", package: "some-package" };
+        let tool = Tool::new("isomer-has-no-such-tool", "some-package");
         let message = tool.check(&[], b"").unwrap_err().to_string();
         assert_eq!(message, "`isomer-has-no-such-tool` is not installed: it is in the package some-package");
     }

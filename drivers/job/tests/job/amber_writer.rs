@@ -83,13 +83,20 @@ fn the_goal_chooses_the_comparison() {
     let job = job_of("a.comp", FLOATS);
     let variant = [Replacement { shader: ShaderId(0), words: job.shaders[0].words.clone() }];
     let (expected, actual, nan) = (bytes([2.0; 4]), bytes([2.0, 2.0, 2.0, 6.0]), bytes([f32::NAN; 4]));
-    let seen = |actual| [Disagreement { output: OutputId(0), expected: &expected, actual }];
+    let wrong = bytes([0.0, 0.0, 0.0, f32::from_bits(!0)]);
+    let seen = |actual| [Disagreement { output: OutputId(0), expected: &expected, actual, wrong: &wrong }];
     for (goal, comparisons) in [
         (Goal::Runs, &[][..]),
         (Goal::Agrees(&[]), &["EXPECT variant_Data EQ_BUFFER original_Data"]),
         (Goal::Agrees(&seen(&actual)), &["EXPECT variant_Data RMSE_BUFFER original_Data TOLERANCE 1.0"]),
-        (Goal::Agrees(&seen(&nan)), &["EXPECT variant_Data EQ_BUFFER original_Data"]),
-        (Goal::Gives(&seen(&actual)), &["EXPECT variant_Data RMSE_BUFFER expected_Data_0 TOLERANCE 1.0"]),
+        (
+            Goal::Agrees(&seen(&nan)),
+            &[
+                "EXPECT original_Data IDX 12 TOLERANCE 1.0e30 EQ 2.0",
+                "EXPECT variant_Data IDX 12 TOLERANCE 1.0e30 EQ 2.0",
+            ],
+        ),
+        (Goal::Gives(&seen(&actual)), &["EXPECT variant_Data IDX 12 TOLERANCE 2.0 EQ 2.0"]),
     ] {
         let script = job.to_amber(&variant, goal).unwrap();
         assert_eq!(expectations(&script), comparisons);
@@ -108,12 +115,27 @@ fn what_a_script_does_not_vouch_for_is_compared_only_if_it_was_steady() {
         ),
     );
     let expected = bytes([2.0, 0.0, 0.0, 0.0]);
-    for (last, count) in [(0.0, 3), (9.0, 2)] {
-        let seen = [Disagreement { output: OutputId(0), expected: &expected, actual: &bytes([3.0, 0.0, 0.0, last]) }];
+    let wrong = bytes([f32::from_bits(!0), 0.0, 0.0, 0.0]);
+    for (last, is_compared) in [(0.0, true), (9.0, false)] {
+        let actual = &bytes([3.0, 0.0, 0.0, last]);
+        let seen = [Disagreement { output: OutputId(0), expected: &expected, actual, wrong: &wrong }];
         let script = job.to_amber(&[], Goal::Agrees(&seen)).unwrap();
-        assert_eq!(expectations(&script).len(), count, "{script}");
+        assert_eq!(script.contains("RMSE_BUFFER"), is_compared, "{script}");
         assert!(script.ends_with("EXPECT original_b IDX 0 EQ 2.0\nEXPECT variant_b IDX 0 EQ 2.0\n"), "{script}");
     }
+}
+
+#[test]
+fn a_buffer_of_mixed_types_is_checked_only_where_it_was_wrong() {
+    let shader = "#version 450
+        layout(binding = 0) buffer Data { uint count; float rounded; float sum; };
+        void main() { count = 7; }";
+    let job = job_of("a.comp", shader);
+    let [expected, actual, wrong] = [[7, 0x3f80_0000, 0x4000_0000], [8, 0x3f80_0001, 0x4100_0000], [!0, 0, !0]]
+        .map(|words: [u32; 3]| words.map(u32::to_le_bytes).concat());
+    let seen = [Disagreement { output: OutputId(0), expected: &expected, actual: &actual, wrong: &wrong }];
+    let script = job.to_amber(&[], Goal::Gives(&seen)).unwrap();
+    assert_eq!(expectations(&script), ["EXPECT variant_Data IDX 0 EQ 7", "EXPECT variant_Data IDX 8 NE 1090519040"]);
 }
 
 #[test]

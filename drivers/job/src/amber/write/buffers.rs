@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::names::Side;
-use super::{Goal, Writer, Written, float, inexpressible};
+use super::{Writer, Written, float, inexpressible};
 use crate::amber::element::Element;
 use crate::{Channel, Field, Format, Image, Numeric, Resource, ResourceId, Value, limits};
 
@@ -39,7 +38,7 @@ impl Declaration {
     }
 
     /// As [`Element::value`] would give them. A NaN loses its sign and payload.
-    fn values(self, bytes: &[u8]) -> impl Iterator<Item = u64> {
+    pub fn values(self, bytes: &[u8]) -> impl Iterator<Item = u64> {
         self.numbers.components().map(|component| match component.read(bytes) {
             Value::Float { value, .. } => if value.is_nan() { f64::NAN } else { value }.to_bits(),
             _ => component.channel.read_bits(&bytes[component.element_offset..]),
@@ -91,28 +90,15 @@ impl Writer<'_> {
         for id in (0..job.resources.len()).map(ResourceId) {
             for &side in self.sides {
                 if self.names.declared(id) == id && declared.insert(self.names.resource(side, id)) {
-                    self.buffer(self.names.resource(side, id), id, &job[id].bytes)?;
+                    self.buffer(self.names.resource(side, id), id)?;
                 }
-            }
-        }
-        if let Goal::Gives(disagreements) = self.goal {
-            for wrong in disagreements {
-                let id = self.names.declared(job[wrong.output].resource);
-                if job[id].image().is_none() && !self.declaration(id).spells(wrong.expected) {
-                    return inexpressible(format!("the expected contents of `{}`", job[id].name));
-                }
-                self.buffer(self.expected_name(wrong.output), id, wrong.expected)?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn expected_name(&self, output: crate::OutputId) -> String {
-        format!("{}_{}", self.names.resource(Side::Expected, self.job[output].resource), output.0)
-    }
-
-    fn buffer(&mut self, name: String, id: ResourceId, bytes: &[u8]) -> Written {
-        let declaration = self.declaration(id);
+    fn buffer(&mut self, name: String, id: ResourceId) -> Written {
+        let (declaration, bytes) = (self.declaration(id), &self.job[id].bytes);
         let Some(image) = self.job[id].image() else {
             let ty = declaration.element.name().expect("buffers are declared only with types that have names");
             let initialiser = declaration.initialiser(bytes, &format!("SIZE {} ", declaration.numbers.count))?;

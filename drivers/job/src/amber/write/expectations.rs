@@ -4,7 +4,7 @@ use super::names::Side;
 use super::{Disagreement, Goal, Writer, Written, float, inexpressible};
 use crate::amber::script::RELATIONS;
 use crate::check::root_mean_square;
-use crate::{Check, Command, Expectation, Layout, Metric, Numeric, OutputId, Relation, Tolerance};
+use crate::{Check, Command, Expectation, Layout, Metric, OutputId, Relation, Tolerance};
 
 fn tolerance(tolerance: Tolerance) -> String {
     match tolerance {
@@ -47,18 +47,19 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn expect(&mut self, output: OutputId, own: &[&Expectation]) -> Written {
-        let name = |side| self.names.resource(side, self.job[output].resource);
-        let (right, listed) = match self.goal {
-            Goal::Runs => (None, &[][..]),
-            Goal::Agrees(listed) => (Some(name(Side::Original)), listed),
-            Goal::Gives(listed) => (Some(self.expected_name(output)), listed),
+        let [original, variant] =
+            [Side::Original, Side::Variant].map(|side| self.names.resource(side, self.job[output].resource));
+        let (listed, has_both) = match self.goal {
+            Goal::Runs => (&[][..], false),
+            Goal::Agrees(listed) => (listed, original != variant),
+            Goal::Gives(listed) => (listed, false),
         };
         let seen = listed.iter().find(|seen| seen.output == output);
-        let is_wanted = seen.is_some() || matches!(self.goal, Goal::Agrees([]));
-        let left = name(Side::Variant);
-        if let Some(right) = right.filter(|right| is_wanted && *right != left && self.is_comparable(output, seen)) {
-            let metric = seen.map_or(Metric::Bytes, |seen| self.metric(seen));
-            emit!(self.text, "{}", comparison(&left, metric, &right));
+        let metric = seen.map_or(listed.is_empty().then_some(Metric::Bytes), |seen| self.metric(seen));
+        match (metric.filter(|_| has_both && self.is_comparable(output, seen)), seen) {
+            (Some(metric), _) => emit!(self.text, "{}", comparison(&variant, metric, &original)),
+            (None, Some(seen)) => self.probe(seen)?,
+            (None, None) => {}
         }
         for &side in self.sides {
             own.iter().try_for_each(|expectation| self.own_expectation(side, expectation))?;
@@ -67,7 +68,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Amber compares whole buffers. Where a script vouches for only part of one, and the rest was
-    /// not seen to be steady, the script's own expectations are the comparison.
+    /// not seen to be steady, that would fail on a sound driver.
     fn is_comparable(&self, output: OutputId, seen: Option<&Disagreement<'_>>) -> bool {
         let (compared, whole) = (&self.job[output].compared, self.job[self.job[output].resource].layout());
         let rest_is_steady = |seen: &Disagreement<'_>| {
@@ -82,13 +83,16 @@ impl<'a> Writer<'a> {
         !compared.fields.is_empty() && is_vouched_for
     }
 
-    /// A variant may round differently on a sound driver, so inexact values get half of the error
-    /// that was seen: the script fails with the fault, and passes without it.
-    fn metric(&self, seen: &Disagreement<'_>) -> Metric {
-        let numbers = self.declaration(self.job[seen.output].resource).numbers;
-        let is_exact = matches!(numbers.format.channels()[0].numeric, Numeric::Uint | Numeric::Sint);
+    /// A variant may round differently on a sound driver, so inexact values get half of the error that was seen: the
+    /// script fails with the fault, and passes without it. No metric does that for mixed types, or beside a NaN.
+    fn metric(&self, seen: &Disagreement<'_>) -> Option<Metric> {
+        let resource = self.job[seen.output].resource;
+        let (numbers, layout) = (self.declaration(resource).numbers, self.job[resource].layout());
+        if layout.fields.iter().all(|field| field.format.is_integer()) {
+            return Some(Metric::Bytes);
+        }
         let allowed = (root_mean_square(seen.expected, seen.actual, &Layout { fields: vec![numbers] }) / 2.0) as f32;
-        if is_exact || !allowed.is_normal() { Metric::Bytes } else { Metric::RootMeanSquare(allowed.into()) }
+        (!numbers.format.is_integer() && allowed.is_normal()).then_some(Metric::RootMeanSquare(allowed.into()))
     }
 
     fn own_expectation(&mut self, side: Side, expectation: &Expectation) -> Written {

@@ -13,13 +13,14 @@ mod commands;
 mod expectations;
 mod names;
 mod pipelines;
+mod probes;
 mod shaders;
 mod state;
 
 use thiserror::Error;
 
 use crate::limits::Exceeded;
-use crate::reflect::ModuleError;
+use crate::reflect::{self, ModuleError};
 use crate::{Job, OutputId, Replacement, ToolError};
 use buffers::Declaration;
 use names::{Names, Side};
@@ -31,7 +32,7 @@ pub enum Goal<'a> {
     Runs,
     /// The original and the variant agree in these outputs, or exactly in all if none is listed.
     Agrees(&'a [Disagreement<'a>]),
-    /// The variant gives the expected bytes: for a fault that the original shares.
+    /// The variant gives the expected values where it was wrong: for a fault that the original shares.
     Gives(&'a [Disagreement<'a>]),
 }
 
@@ -41,6 +42,8 @@ pub struct Disagreement<'a> {
     pub output: OutputId,
     pub expected: &'a [u8],
     pub actual: &'a [u8],
+    /// The bits of each wrong scalar are set. The others may differ between sound drivers.
+    pub wrong: &'a [u8],
 }
 
 #[derive(Debug, Error)]
@@ -94,6 +97,17 @@ impl Job {
         writer.pipelines()?;
         writer.commands()?;
         Ok(writer.text)
+    }
+
+    /// Amber's command for the script of [`Job::to_amber`], less the file. It needs no validation layers.
+    pub fn amber_command(&self, replacements: &[Replacement]) -> String {
+        let modules = self.shaders.iter().map(|shader| &shader.words).chain(replacements.iter().map(|r| &r.words));
+        let vulkan = match modules.filter_map(|words| reflect::version(words)).max().unwrap_or_default() {
+            (_, ..=3) => 1,
+            (_, 4 | 5) => 2,
+            _ => 3,
+        };
+        format!("amber -d -v 1.{vulkan}")
     }
 }
 

@@ -7,17 +7,16 @@ use crate::{Command, Job, PipelineId, Replacement, ResourceId, ShaderId, Stage};
 
 const LONGEST_NAME: usize = 64;
 
-/// One copy of the job, or the data that a copy is compared with.
+/// One copy of the job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     Original,
     Variant,
-    Expected,
 }
 
 impl Side {
     pub fn prefix(self) -> &'static str {
-        ["original", "variant", "expected"][self as usize]
+        ["original", "variant"][self as usize]
     }
 }
 
@@ -93,7 +92,7 @@ impl Names {
     /// Each side has its own copy of what is written.
     pub fn resource(&self, side: Side, id: ResourceId) -> String {
         let id = self.declared(id);
-        let prefix = if side == Side::Expected || self.written.contains(&id) { side.prefix() } else { "shared" };
+        let prefix = if self.written.contains(&id) { side.prefix() } else { "shared" };
         format!("{prefix}_{}", self.resources[id.0])
     }
 

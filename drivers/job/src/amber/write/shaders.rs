@@ -24,10 +24,8 @@ impl<'a> Writer<'a> {
 
     pub(super) fn header(&mut self) -> Written {
         let mut requirements = self.job.requirements.clone();
-        let mut newest = 0;
         for (_, stage, words) in self.stages() {
             let module = Module::parse(words)?;
-            newest = newest.max(module.version.1);
             requirements.features.extend(implied_features(&module, stage).into_iter().map(String::from));
         }
         let (text, job) = (&mut self.text, word(&self.job.name));
@@ -37,8 +35,11 @@ impl<'a> Writer<'a> {
             Goal::Agrees(_) => emit!(text, "# The job {job} and an equivalent variant, whose outputs must agree."),
             Goal::Gives(_) => emit!(text, "# The job {job}, with the outputs that it must give."),
         }
-        let vulkan = [1, 1, 1, 1, 2, 2, 3][usize::from(newest)];
-        emit!(text, "# Run it with `isomer exec FILE`, or with `amber -v 1.{vulkan} FILE`.\n");
+        emit!(
+            text,
+            "# Run it with `isomer exec FILE`, or with `{} FILE`.\n",
+            self.job.amber_command(self.replacements)
+        );
         emit!(text, "SET ENGINE_DATA fence_timeout_ms {FENCE_TIMEOUT_MS}");
         for statement in features::statements(&requirements) {
             emit!(text, "{statement}");
