@@ -11,7 +11,7 @@ use crate::exit::{Diagnostic, Exit};
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_DURATION: Duration = Duration::from_secs(366 * 24 * 3600);
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct RigFlags {
     /// Pass every shader through a SPIR-V tool on its way to the target: 'CMD {in} {out}', or
     /// `spirv-opt` for random optimiser passes. No shell runs

@@ -6,6 +6,7 @@ mod exec;
 mod exit;
 mod flags;
 mod fuzz;
+mod generate;
 mod progress;
 mod report;
 mod reproduce;
@@ -45,6 +46,7 @@ enum Command {
     Reproduce(reproduce::Reproduce),
     Report(report::Report),
     Fuzz(fuzz::Fuzz),
+    Generate(generate::Generate),
     Completions(completions::Completions),
 }
 
@@ -84,6 +86,7 @@ impl Command {
             Self::Reproduce(command) => command.execute(),
             Self::Report(command) => command.execute(),
             Self::Fuzz(command) => command.execute(),
+            Self::Generate(command) => command.execute(),
             Self::Completions(command) => Ok(command.execute()),
         }
     }

@@ -35,6 +35,7 @@ pub mod log;
 mod original;
 mod passes;
 mod profile;
+pub mod programs;
 mod reduce;
 mod replay;
 mod shrink;

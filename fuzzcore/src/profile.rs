@@ -68,6 +68,18 @@ features! {
     SubgroupsInFragment,
     /// Subgroup operations take 8-, 16- and 64-bit integers and 16-bit floats.
     SubgroupExtendedTypes,
+    /// Uniform and storage buffers hold 8-bit integers.
+    Storage8,
+    /// Uniform and storage buffers hold 16-bit numbers.
+    Storage16,
+    /// Atomic operations take 64-bit integers, in buffers and in workgroup memory.
+    Int64Atomics: Int64Atomics,
+    /// SPIR-V up to 1.3, as in Vulkan 1.1.
+    Spirv13,
+    /// SPIR-V up to 1.5, as in Vulkan 1.2.
+    Spirv15,
+    /// SPIR-V up to 1.6, with all that Vulkan 1.3 requires of a device.
+    Spirv16,
 }
 
 /// A set of features. It is stored as a list of their names.

@@ -16,6 +16,7 @@ mod effort;
 mod failure;
 mod filing;
 mod finding;
+mod generated;
 mod known;
 mod limits;
 mod message;

@@ -26,6 +26,8 @@ fn vulkan_has(device: &Device, feature: Feature) -> bool {
     };
     let in_stage = |stage| has_flag("subgroupSupportedStages", stage) || has_flag("subgroupSupportedStages", "ALL");
     let has_class = |class| in_stage("COMPUTE") && has_flag("subgroupSupportedOperations", class);
+    let version: Vec<u32> = device.api_version.split('.').map_while(|number| number.parse().ok()).collect();
+    let has_all = |names: [&str; 2]| names.iter().all(|name| lists(device, name));
     match feature {
         Feature::Int8 => lists(device, "shaderInt8"),
         Feature::Int16 => lists(device, "shaderInt16"),
@@ -42,6 +44,12 @@ fn vulkan_has(device: &Device, feature: Feature) -> bool {
         Feature::SubgroupQuad => has_class("QUAD"),
         Feature::SubgroupsInFragment => in_stage("FRAGMENT"),
         Feature::SubgroupExtendedTypes => lists(device, "shaderSubgroupExtendedTypes"),
+        Feature::Storage8 => has_all(["storageBuffer8BitAccess", "uniformAndStorageBuffer8BitAccess"]),
+        Feature::Storage16 => has_all(["storageBuffer16BitAccess", "uniformAndStorageBuffer16BitAccess"]),
+        Feature::Int64Atomics => has_all(["shaderBufferInt64Atomics", "shaderSharedInt64Atomics"]),
+        Feature::Spirv13 => version >= vec![1, 1],
+        Feature::Spirv15 => version >= vec![1, 2],
+        Feature::Spirv16 => version >= vec![1, 3],
     }
 }
 
@@ -58,7 +66,14 @@ fn wgpu_has(device: &Device, feature: Feature) -> bool {
         | Feature::SubgroupShuffle
         | Feature::SubgroupShuffleRelative
         | Feature::SubgroupsInFragment => lists(device, "SUBGROUP"),
+        Feature::Storage16 => lists(device, "SHADER_F16") && lists(device, "SHADER_I16"),
+        Feature::Int64Atomics => lists(device, "SHADER_INT64_ATOMIC_ALL_OPS"),
+        Feature::Spirv13 | Feature::Spirv15 | Feature::Spirv16 => true,
         // naga refuses these on any device.
-        Feature::Int8 | Feature::SubgroupClustered | Feature::SubgroupQuad | Feature::SubgroupExtendedTypes => false,
+        Feature::Storage8
+        | Feature::Int8
+        | Feature::SubgroupClustered
+        | Feature::SubgroupQuad
+        | Feature::SubgroupExtendedTypes => false,
     }
 }

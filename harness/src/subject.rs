@@ -60,13 +60,11 @@ impl Subject {
         if originals.is_empty() {
             return Err(Unfit::NoShader);
         }
-        Ok(Self {
-            job: Arc::new(job),
-            tolerance: None,
-            is_generated: false,
-            references: References::default(),
-            originals,
-        })
+        Ok(Self::of(job, originals))
+    }
+
+    pub(crate) fn of(job: Job, originals: Vec<(ShaderId, Original)>) -> Self {
+        Self { job: Arc::new(job), tolerance: None, is_generated: false, references: References::default(), originals }
     }
 
     /// Keeps what the interpreter says of the job in `folder`, for later runs.
@@ -135,6 +133,11 @@ fn original(job: &Job, id: ShaderId) -> Result<Original, Unfit> {
         return Err(Unfit::Invalid { shader, complaint });
     }
     let module = Module::from_words(words).map_err(|source| Unfit::Unreadable { shader, source })?;
+    Ok(with_facts(job, id, module))
+}
+
+/// The module of one of a job's shaders, with what the job's uniforms say of it.
+pub(crate) fn with_facts(job: &Job, id: ShaderId, module: Module) -> Original {
     let mut original = Original::new(module);
     for scalar in job.uniform_scalars(id) {
         // A refused fact only leaves one scalar fewer to hide constants behind.
@@ -145,7 +148,7 @@ fn original(job: &Job, id: ShaderId) -> Result<Original, Unfit> {
             words: scalar.words,
         });
     }
-    Ok(original)
+    original
 }
 
 /// What `spirv-val` has against a module.

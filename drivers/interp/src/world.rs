@@ -120,10 +120,11 @@ impl World {
         variables.get(memory.checked_sub(first)?).copied()
     }
 
-    /// Names a memory in the same way on every pass, whichever variables were reached first.
+    /// Names a memory in the same way on every pass, whichever variables were reached first. Each barrier puts all
+    /// of workgroup memory in order, so what is learned of it holds only until the next.
     fn place(&self, memory: usize) -> (usize, u64) {
         let variable = self.workgroup_variable(memory);
-        let key = variable.map_or(memory as u64, |id| 1 << 32 | u64::from(id));
+        let key = variable.map_or(memory as u64, |id| (u64::from(self.command.met) + 1) << 32 | u64::from(id));
         (self.command.number, key)
     }
 
@@ -138,6 +139,7 @@ impl World {
         let command = &mut self.command;
         command.time += 1;
         command.met = command.time;
+        command.scattered.clear();
         if std::mem::take(&mut command.flushing) {
             command.flushed = command.time;
         }

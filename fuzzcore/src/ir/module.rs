@@ -117,6 +117,12 @@ pub(super) struct FuncData {
 }
 
 impl Module {
+    /// A module of SPIR-V 1.`minor` with nothing in it.
+    pub(crate) fn empty(minor: u32) -> Module {
+        let header = Header { version: Version(0x1_0000 | minor << 8), bound: 1, ..Header::default() };
+        Module { header, ..Module::default() }
+    }
+
     pub(crate) fn version(&self) -> Version {
         self.header.version
     }

@@ -19,9 +19,10 @@ pub(crate) use error::Text;
 pub use error::{Cause, LoadError, Location};
 pub use files::{Disk, Files, MemoryFiles};
 pub(crate) use geometry::Rectangle;
+pub use geometry::draw_full_screen;
 use names::{Kind, Name};
 pub(crate) use shader::Excerpt;
-pub(crate) use supplied::passthrough;
+pub use supplied::passthrough;
 
 use crate::Job;
 

@@ -1,0 +1,135 @@
+//! Makes a whole shader, with its inputs, from a seed.
+//!
+//! A program is written in one pass, straight into a module. Each operand is made fit for its instruction as it is
+//! drawn, so the program ends, and Vulkan allows it only one result.
+
+mod assembler;
+mod atomics;
+mod branches;
+mod composer;
+mod composites;
+mod conditions;
+mod constants;
+mod conversions;
+mod counters;
+mod entry;
+mod expressions;
+mod floats;
+mod flow;
+mod functions;
+mod grain;
+mod idioms;
+mod integers;
+mod layout;
+mod loops;
+mod matrices;
+mod palette;
+mod resources;
+mod results;
+mod statements;
+mod subgroups;
+mod swarm;
+mod types;
+mod variables;
+
+use composer::Composer;
+pub use types::{Scalar, ScalarKind};
+
+use crate::generator::Random;
+use crate::{Module, Profile, Reader, Seed};
+
+/// A shader whose entry point is `main`, with all that it reads and writes.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub module: Module,
+    pub launch: Launch,
+    /// In the order of their bindings in set 0.
+    pub buffers: Vec<Buffer>,
+    pub push_constants: Vec<u8>,
+    /// Pairs of a `SpecId` and its value.
+    pub specialization: Vec<(u32, u32)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Launch {
+    /// A row of so many workgroups.
+    Compute { groups: u32 },
+    /// A square of pixels. Each attachment, from location 0, holds four 32-bit unsigned integers.
+    Fragment { side: u32, attachments: u32 },
+}
+
+/// An array of rows.
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    pub name: &'static str,
+    pub usage: Usage,
+    /// The scalars of a row, each with its offset.
+    pub scalars: Vec<(usize, Scalar)>,
+    pub stride: usize,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    Uniform,
+    /// A storage buffer that is only read.
+    Input,
+    /// A storage buffer whose contents are a result.
+    Output,
+}
+
+impl Program {
+    /// The same seed and profile give the same program on any machine.
+    pub fn generate(seed: Seed, profile: Profile) -> Program {
+        let mut seed = seed;
+        loop {
+            let program = Composer::new(seed, profile).program();
+            if profile.reader != Reader::Naga || program.module.naga_obstacles() == 0 {
+                return program;
+            }
+            seed = Seed(Random::new(seed).bits());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::Features;
+    use crate::ir::{Id, Op};
+
+    /// The instructions that no store, branch, call or atomic operation depends on.
+    fn idle_instructions(module: &Module) -> Vec<String> {
+        let code = || module.functions().flat_map(|func| module.code(func));
+        let has_effect = |op| matches!(op, Op::FunctionCall) || format!("{op:?}").starts_with("Atomic");
+        let mut pending: Vec<_> =
+            code().filter(|&inst| !module.result(inst).is_some() || has_effect(module.op(inst))).collect();
+        let mut needed: BTreeSet<Id> = pending.iter().map(|&inst| module.result(inst)).collect();
+        while let Some(inst) = pending.pop() {
+            let operands = module.id_operands(inst).filter(|&(_, id)| needed.insert(id));
+            pending.extend(operands.filter_map(|(_, id)| module.def(id)));
+        }
+        let idle = code().filter(|&inst| module.op(inst) != Op::Variable && !needed.contains(&module.result(inst)));
+        idle.map(|inst| module.show(inst).to_string()).collect()
+    }
+
+    #[test]
+    fn every_value_is_needed_by_an_effect() {
+        for seed in (0..1000).map(Seed) {
+            let program = Program::generate(seed, Profile { reader: Reader::SpirV, features: Features::ALL });
+            assert_eq!(idle_instructions(&program.module), Vec::<String>::new(), "{seed:?}");
+        }
+    }
+
+    #[test]
+    fn a_profile_without_features_gets_plain_spirv_1_0() {
+        for seed in (0..300).map(Seed) {
+            let module = Program::generate(seed, Profile::default()).module;
+            let optional = Features::ALL.iter().filter_map(|feature| feature.capability());
+            assert_eq!(optional.filter(|&capability| module.has_capability(capability)).count(), 0, "{seed:?}");
+            assert_eq!(module.to_words()[1], 0x1_0000, "{seed:?}");
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! Declares a program's buffers and other globals, and fills them.
+
+use super::atomics::Totals;
+use super::composer::{Composer, Spread, Value};
+use super::layout::Packing;
+use super::palette::Storage;
+use super::swarm::Trait;
+use super::types::{Scalar, Shape, Ty};
+use super::variables::{Home, Role, Row, Variable};
+use super::{Buffer, Launch, Usage};
+use crate::generator::Random;
+use crate::ir::{Capability, Decoration, Id, Op, StorageClass, operands};
+
+pub(super) const SIDE: u32 = 8;
+/// The least that Vulkan allows a device.
+const PUSH_CONSTANT_BYTES: u32 = 128;
+const WORKGROUP_BYTES: u32 = 16384;
+
+pub(super) struct Resources {
+    pub launch: Launch,
+    pub workgroup: [u32; 3],
+    /// The program has operations that all invocations must reach together.
+    pub needs_convergence: bool,
+    pub buffers: Vec<Buffer>,
+    pub push_constants: Vec<u8>,
+    pub specialization: Vec<(u32, u32)>,
+    /// What every function can use. The first is the uniform block.
+    pub globals: Vec<Variable>,
+    /// A compute shader's array of results, which has a word for each invocation in each slot.
+    pub results: Option<Home>,
+    pub slots: u32,
+    /// A fragment shader's output variables.
+    pub attachments: Vec<Id>,
+    pub totals: Option<Totals>,
+}
+
+impl Resources {
+    pub fn draw(random: &Random) -> Resources {
+        let sizes = [
+            [1, 1, 1],
+            [4, 1, 1],
+            [8, 1, 1],
+            [13, 1, 1],
+            [16, 1, 1],
+            [16, 1, 1],
+            [32, 1, 1],
+            [32, 1, 1],
+            [64, 1, 1],
+            [8, 4, 1],
+            [3, 5, 2],
+            [72, 1, 1],
+        ];
+        let workgroup = random.one_of(sizes);
+        let launch = match random.chance(25) {
+            true => Launch::Fragment { side: SIDE, attachments: random.one_of([1, 2]) },
+            false => Launch::Compute {
+                groups: if workgroup.iter().product::<u32>() < 16 { 3 } else { random.one_of([1, 2]) },
+            },
+        };
+        Resources {
+            launch,
+            workgroup,
+            needs_convergence: false,
+            buffers: Vec::new(),
+            push_constants: Vec::new(),
+            specialization: Vec::new(),
+            globals: Vec::new(),
+            results: None,
+            slots: 0,
+            attachments: Vec::new(),
+            totals: None,
+        }
+    }
+
+    pub fn is_fragment(&self) -> bool {
+        matches!(self.launch, Launch::Fragment { .. })
+    }
+
+    pub fn workgroup_size(&self) -> u32 {
+        self.workgroup.iter().product()
+    }
+
+    pub fn invocations(&self) -> u32 {
+        match self.launch {
+            Launch::Compute { groups } => groups * self.workgroup_size(),
+            Launch::Fragment { side, .. } => side * side,
+        }
+    }
+}
+
+impl Composer {
+    pub fn declare_buffers(&mut self) {
+        let storage = Storage { packing: Packing::Std430, takes_narrow_types: true };
+        let ty = self.row_type(Storage { packing: Packing::Std140, ..storage });
+        let home = self.buffer("uniforms", Usage::Uniform, ty, 1);
+        self.resources.globals.push(Variable { ty, role: Role::Input(Spread::Uniform), home: Some(home) });
+        self.resources.buffers.last_mut().expect("it was just added").bytes[..4].fill(0);
+
+        let has_cells = self.has(Trait::Cells) && !self.resources.is_fragment();
+        let ty = self.row_type(storage);
+        self.rows("inputs", Usage::Input, ty, Role::Input(Spread::Varying));
+        if has_cells {
+            let ty = if self.random.coin() { ty } else { self.row_type(storage) };
+            self.rows("cells", Usage::Output, ty, Role::Data);
+        }
+        if self.has(Trait::PushConstants) {
+            let ty = self.row_type(Storage { takes_narrow_types: false, ..storage });
+            if self.assembler.stride(ty, Packing::Std430) <= PUSH_CONSTANT_BYTES {
+                let (class, member) = (StorageClass::PushConstant, self.assembler.type_id(ty));
+                let home = Home { pointer: self.block("pushed", class, member, &[]), class, row: Row::Member };
+                self.resources.push_constants = self.filled("pushed", Usage::Uniform, ty, Packing::Std430, 1).bytes;
+                self.resources.globals.push(Variable { ty, role: Role::Input(Spread::Uniform), home: Some(home) });
+            }
+        }
+    }
+
+    fn rows(&mut self, name: &'static str, usage: Usage, ty: Ty, role: Role) {
+        let home = self.buffer(name, usage, ty, self.resources.invocations());
+        self.resources.globals.push(Variable { ty, role, home: Some(Home { row: Row::OfInvocation, ..home }) });
+    }
+
+    /// A block with one member: a `row`, or in a storage buffer an array of them.
+    pub fn buffer(&mut self, name: &'static str, usage: Usage, row: Ty, rows: u32) -> Home {
+        let packing = if usage == Usage::Uniform { Packing::Std140 } else { Packing::Std430 };
+        let buffer = self.filled(name, usage, row, packing, rows);
+        let mut member = self.assembler.type_id(row);
+        if usage != Usage::Uniform {
+            member = self.assembler.declare(Op::TypeRuntimeArray, Id::NONE, operands![member]);
+            self.assembler.decorate(member, Decoration::ArrayStride, &[buffer.stride as u32]);
+        }
+        let class = if usage == Usage::Uniform || self.swarm.minor < 3 {
+            StorageClass::Uniform
+        } else {
+            StorageClass::StorageBuffer
+        };
+        for (_, scalar) in &buffer.scalars {
+            self.require_storage(scalar.bits, class);
+        }
+        let pointer =
+            self.block(name, class, member, if usage == Usage::Input { &[Decoration::NonWritable] } else { &[] });
+        self.assembler.decorate(pointer, Decoration::DescriptorSet, &[0]);
+        self.assembler.decorate(pointer, Decoration::Binding, &[self.resources.buffers.len() as u32]);
+        self.resources.buffers.push(buffer);
+        Home { pointer, class, row: Row::Member }
+    }
+
+    fn require_storage(&mut self, bits: u32, class: StorageClass) {
+        if bits == 8 && self.swarm.minor < 5 {
+            self.assembler.require_extension("SPV_KHR_8bit_storage");
+        }
+        self.assembler.require(match (bits, class) {
+            (8, StorageClass::Uniform) => Capability::UniformAndStorageBuffer8BitAccess,
+            (8, _) => Capability::StorageBuffer8BitAccess,
+            (16, StorageClass::Uniform) => Capability::UniformAndStorageBuffer16BitAccess,
+            (16, _) => Capability::StorageBuffer16BitAccess,
+            _ => return,
+        });
+    }
+
+    fn block(&mut self, name: &'static str, class: StorageClass, member: Id, decorations: &[Decoration]) -> Id {
+        let is_old_storage =
+            class == StorageClass::Uniform && self.assembler.module.op_of(member) == Op::TypeRuntimeArray;
+        let block = self.assembler.declare(Op::TypeStruct, Id::NONE, operands![member]);
+        self.assembler.decorate(block, if is_old_storage { Decoration::BufferBlock } else { Decoration::Block }, &[]);
+        self.assembler.decorate_member(block, 0, Decoration::Offset, &[0]);
+        for &decoration in decorations {
+            self.assembler.decorate_member(block, 0, decoration, &[]);
+        }
+        let pointer = self.assembler.global_variable(class, block, Id::NONE);
+        self.assembler.name(pointer, name);
+        pointer
+    }
+
+    fn filled(&self, name: &'static str, usage: Usage, row: Ty, packing: Packing, rows: u32) -> Buffer {
+        let stride = self.assembler.stride(row, packing) as usize;
+        let placement = self.assembler.placement(row, packing);
+        let scalars: Vec<_> = placement.scalars.iter().map(|&(offset, scalar)| (offset as usize, scalar)).collect();
+        let mut bytes = vec![0; stride * rows as usize];
+        for row in bytes.chunks_exact_mut(stride) {
+            for &(offset, scalar) in &scalars {
+                let size = scalar.bits as usize / 8;
+                row[offset..][..size].copy_from_slice(&self.any_bits(scalar).to_le_bytes()[..size]);
+            }
+        }
+        Buffer { name, usage, scalars, stride, bytes }
+    }
+
+    /// An integer whose value a compiler cannot know. It rests on the first word of the uniforms, which is 0.
+    pub fn opaque(&mut self, scalar: Scalar, bits: u64) -> Value {
+        let (uniforms, first) = (self.resources.globals[0].home.expect("it is in memory"), self.word(0));
+        let zero = Value { spread: Spread::Uniform, ..self.load(uniforms, &[first], Ty::U32) };
+        let zero = self.convert(zero, scalar);
+        self.with(self.random.one_of([Op::IAdd, Op::BitwiseOr, Op::BitwiseXor]), zero, bits)
+    }
+
+    /// Declares private and workgroup variables, and gives them their first values.
+    pub fn declare_shader_memory(&mut self) {
+        if self.has(Trait::Tables) {
+            let ty = self.long_array(3, 20);
+            self.private("table", Role::Input(Spread::Uniform), ty);
+        }
+        if self.has(Trait::Private) {
+            for _ in 0..self.between(1, 2) {
+                self.private("state", Role::Data, self.any_type(50));
+            }
+            if self.has(Trait::Calls) {
+                self.private("trace", Role::Sum, Ty::U32);
+            }
+        }
+        if self.has(Trait::LargeArrays) {
+            let ty = self.long_array(33, 70);
+            self.private("scratch", Role::Data, ty);
+        }
+        if self.has(Trait::Workgroup) && !self.resources.is_fragment() {
+            let (class, size) = (StorageClass::Workgroup, self.resources.workgroup_size());
+            // A driver may give each scalar the room of a vector of the widest.
+            let fits = |ty: &Ty| self.assembler.scalars_in(*ty) * 32 * size < WORKGROUP_BYTES;
+            let ty = Some(self.any_type(50)).filter(fits).unwrap_or(Ty::U32);
+            let array = self.assembler.plain(Shape::Array(ty, size));
+            let is_zeroed =
+                self.swarm.minor >= 6 && !self.swarm.is_for_naga() && self.sometimes(Trait::Initializers, 50);
+            let initializer = if is_zeroed { self.blank(Op::ConstantNull, array).id } else { Id::NONE };
+            let home =
+                Home { pointer: self.named_global("shared", class, array, initializer), class, row: Row::OfLocalIndex };
+            if !is_zeroed {
+                let initial = self.any_constant(ty);
+                self.store(home, &[], initial);
+            }
+            self.resources.globals.push(Variable { ty, role: Role::Data, home: Some(home) });
+        }
+    }
+
+    fn private(&mut self, name: &'static str, role: Role, ty: Ty) {
+        let is_blank = role == Role::Data && self.assembler.scalars_in(ty) > 32;
+        let initial = if is_blank { self.blank(Op::ConstantNull, ty) } else { self.any_constant(ty) };
+        let (class, is_initializer) =
+            (StorageClass::Private, self.has(Trait::Initializers) || is_blank && self.random.coin());
+        let pointer = self.named_global(name, class, ty, if is_initializer { initial.id } else { Id::NONE });
+        let home = Home { pointer, class, row: Row::Whole };
+        if !is_initializer {
+            self.store(home, &[], initial);
+        }
+        self.resources.globals.push(Variable { ty, role, home: Some(home) });
+    }
+
+    pub fn named_global(&mut self, name: &'static str, class: StorageClass, ty: Ty, initializer: Id) -> Id {
+        let pointee = self.assembler.type_id(ty);
+        let pointer = self.assembler.global_variable(class, pointee, initializer);
+        self.assembler.name(pointer, name);
+        pointer
+    }
+}
