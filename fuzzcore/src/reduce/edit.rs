@@ -43,8 +43,11 @@ pub(super) enum Edit {
 impl Edit {
     pub const ROUGH: &[Edit] = &[Edit::Strip, Edit::Sweep, Edit::Discard, Edit::Bypass, Edit::Take(0), Edit::Take(1)];
 
-    pub const WITHIN_FUNCTION: &[Edit] =
-        &[Edit::Bypass, Edit::Discard, Edit::Constant(0), Edit::Sweep, Edit::Take(0), Edit::Take(1), Edit::Join];
+    #[rustfmt::skip]
+    pub const WITHIN_FUNCTION: &[Edit] = &[
+        Edit::Bypass, Edit::Discard, Edit::Sweep, Edit::Constant(0), Edit::Take(0), Edit::Take(1), Edit::Unloop,
+        Edit::Forward(0), Edit::Join,
+    ];
 
     #[rustfmt::skip]
     pub const COARSE: &[Edit] = &[
