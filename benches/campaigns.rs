@@ -2,9 +2,12 @@
 //!
 //! Each row is one `isomer run` of the built-in corpus with one worker, read from its `summary.json`.
 
+use std::ffi::OsStr;
 use std::process::Command;
 
 use serde_json::Value;
+
+use crate::peers::ISOMER;
 
 /// The flags that pick each target, and how many variants it gets.
 const TARGETS: [(&str, u32); 7] = [
@@ -23,7 +26,7 @@ pub fn measure() {
     );
     println!("|---|{}", "--:|".repeat(11));
     for (flags, variants) in TARGETS {
-        match run(flags, variants) {
+        match run(&Vec::from_iter(flags.split(' ').map(OsStr::new)), variants) {
             Ok(summary) => println!("| `{flags}` | {} |", row(&summary).join(" | ")),
             Err(error) => eprintln!("{flags} was not measured: {error}"),
         }
@@ -31,10 +34,12 @@ pub fn measure() {
     println!("\nThe shares are of the CPU time without suspects.");
 }
 
-fn run(flags: &str, variants: u32) -> Result<Value, String> {
+/// The summary of a run with one worker.
+pub fn run(arguments: &[&OsStr], variants: u32) -> Result<Value, String> {
     let out = tempfile::tempdir().map_err(|error| error.to_string())?;
-    let mut command = Command::new(env!("CARGO_BIN_EXE_isomer"));
-    command.args(format!("run --json --seed 1 --jobs 1 --timeout 2s --variants {variants} {flags} --out").split(' '));
+    let mut command = Command::new(ISOMER);
+    command.arg("run").args(arguments);
+    command.args(format!("--json --seed 1 --jobs 1 --timeout 2s --variants {variants} --out").split(' '));
     let output = command.arg(out.path()).output().map_err(|error| error.to_string())?;
     match output.status.code() {
         Some(0 | 1) => serde_json::from_slice(&output.stdout).map_err(|error| error.to_string()),
@@ -42,13 +47,16 @@ fn run(flags: &str, variants: u32) -> Result<Value, String> {
     }
 }
 
+pub fn number(summary: &Value, pointer: &str) -> f64 {
+    summary.pointer(pointer).and_then(Value::as_f64).expect("summary.json has this number")
+}
+
 fn row(summary: &Value) -> Vec<String> {
-    let number = |value: &Value| value.as_f64().expect("summary.json has this number");
     let [total, vet, generate, target, shrink] =
-        ["total", "vet", "generate", "target", "shrink"].map(|part| number(&summary["cpu_seconds"][part]));
+        ["total", "vet", "generate", "target", "shrink"].map(|part| number(summary, &format!("/cpu_seconds/{part}")));
     let [driver, tool, overhead] =
-        ["driver", "tool", "overhead"].map(|part| number(&summary["targets"][0]["cpu_seconds"][part]));
-    let (tests, testing) = (number(&summary["tests_run"]), total - shrink);
+        ["driver", "tool", "overhead"].map(|part| number(summary, &format!("/targets/0/cpu_seconds/{part}")));
+    let (tests, testing) = (number(summary, "/tests_run"), total - shrink);
 
     let mut cells = vec![tests.to_string(), format!("{:.1}", tests / total), format!("{:.1}", tests / testing)];
     let parts = [driver, tool, generate, overhead, vet, testing - vet - generate - target];

@@ -3,17 +3,16 @@
 use std::ffi::OsStr;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
 use isomer_campaigns::corpus;
 use isomer_fuzzcore::{Log, Module, Original, Strictness, log::FactSequence, replay};
 use isomer_job::{Job, LoadOptions};
 use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
-use serde_json::json;
 
-const ISOMER: &str = env!("CARGO_BIN_EXE_isomer");
+use crate::peers::{ISOMER, cpu_seconds, median, read_log, seconds_of, write_donors, write_original};
+
 const OUR_SEEDS: usize = 1000;
 const PEER_SEEDS: usize = 20;
 /// spirv-fuzz stalls on some seeds. Those runs are left out, like its crashes, which flatters it.
@@ -37,9 +36,7 @@ struct Batch {
 pub fn measure() {
     let folder = tempfile::tempdir().unwrap();
     let originals: Vec<PathBuf> = corpus::jobs().iter().map(|job| write_original(job, folder.path())).collect();
-    let donors = folder.path().join("donors.txt");
-    fs::write(&donors, originals.iter().map(|path| format!("{}\n", path.display())).collect::<String>()).unwrap();
-    let donors = format!("--donors={}", donors.display());
+    let donors = write_donors(&originals, folder.path());
 
     let ours = generate(&originals, &donors);
     let megabytes = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss() >> 10;
@@ -75,19 +72,6 @@ pub fn measure() {
             generate(&[original], &donors).rate()
         );
     }
-}
-
-/// Writes a job's shader, with the values of its uniforms as a facts file.
-fn write_original(job: &Job, folder: &Path) -> PathBuf {
-    let (shader, path) = (job.subjects().next().unwrap(), folder.join(format!("{}.spv", job.name)));
-    fs::write(&path, Module::from_words(&job[shader].words).unwrap().to_bytes()).unwrap();
-    let facts = job.uniform_scalars(shader).into_iter().map(|scalar| {
-        let element =
-            json!({"descriptorSet": scalar.descriptor_set, "binding": scalar.binding, "index": scalar.indices});
-        json!({"constantUniformFact": {"uniformBufferElementDescriptor": element, "constantWord": scalar.words}})
-    });
-    fs::write(path.with_extension("facts"), json!({"fact": facts.collect::<Vec<_>>()}).to_string()).unwrap();
-    path
 }
 
 fn synthetic_job(folder: &Path, functions: usize, stages: usize) -> Job {
@@ -172,23 +156,6 @@ fn replay_with(program: &[&OsStr], batch: &Batch) -> f64 {
     entries as f64 / seconds
 }
 
-/// `None` if the command fails.
-fn cpu_seconds(command: &mut Command) -> Option<f64> {
-    let start = seconds_of(UsageWho::RUSAGE_CHILDREN);
-    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
-    status.success().then(|| seconds_of(UsageWho::RUSAGE_CHILDREN) - start)
-}
-
-fn seconds_of(who: UsageWho) -> f64 {
-    let usage = getrusage(who).unwrap();
-    (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
-}
-
-/// Logs are not kept, since a child's peak memory starts at its parent's.
-fn read_log(variant: &Path) -> Log {
-    Log::from_binary(&fs::read(variant.with_extension("transformations")).unwrap()).unwrap()
-}
-
 impl Sample {
     fn read(original: &Path, variant: PathBuf) -> Sample {
         let log = read_log(&variant);
@@ -204,10 +171,6 @@ impl Batch {
 
     fn row(&self) -> String {
         let bytes = |path: &Path| fs::metadata(path).unwrap().len() as usize;
-        let median = |measure: &dyn Fn(&Sample) -> usize| {
-            let mut values: Vec<usize> = self.samples.iter().map(measure).collect();
-            *values.select_nth_unstable(self.samples.len() / 2).1
-        };
         let percent = |holds: &dyn Fn(&&Sample) -> bool| {
             100.0 * self.samples.iter().filter(holds).count() as f64 / self.samples.len() as f64
         };
@@ -215,8 +178,8 @@ impl Batch {
             "{} | {:.0} | {} | {} | {:.0}% | {:.0}%",
             self.samples.len(),
             self.rate(),
-            median(&|sample| sample.entries),
-            median(&|sample| bytes(&sample.variant)),
+            median(self.samples.iter().map(|sample| sample.entries)),
+            median(self.samples.iter().map(|sample| bytes(&sample.variant))),
             percent(&|sample| sample.has_donated_code),
             percent(&|sample| bytes(&sample.variant) * 10 < bytes(&sample.original) * 11),
         )

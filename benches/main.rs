@@ -3,14 +3,23 @@
 mod campaigns;
 mod generation;
 mod interpreter;
+mod peers;
+mod pipeline;
+mod shrinking;
 
 use std::env;
 
 /// Generation comes first, since it reads the peak memory of all children so far.
-const SECTIONS: &[(&str, fn())] =
-    &[("generation", generation::measure), ("campaigns", campaigns::measure), ("interpreter", interpreter::measure)];
+const SECTIONS: &[(&str, fn())] = &[
+    ("generation", generation::measure),
+    ("campaigns", campaigns::measure),
+    ("pipeline", pipeline::measure),
+    ("shrinking", shrinking::measure),
+    ("interpreter", interpreter::measure),
+];
 
 fn main() {
+    shrinking::serve_as_test();
     let wanted: Vec<_> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     for (name, measure) in SECTIONS {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

@@ -65,7 +65,7 @@ impl Session {
 pub fn run_in_process(target: &Target, through: Option<&Through>, request: &Request) -> Result<Run, PoolError> {
     let cannot_start = |cause| PoolError::Start { target: target.name.clone(), cause };
     let before = Cpu::of_this_process(Duration::ZERO);
-    vulkan::set_environment(&target.driver.variables(&target.environment)).map_err(cannot_start)?;
+    vulkan::set_environment(&target.variables()).map_err(cannot_start)?;
     let folder = tempfile::tempdir().map_err(|error| cannot_start(error.to_string()))?;
     let tool = through.map(|through| Tool::new(through.clone(), folder.path().to_owned()));
 

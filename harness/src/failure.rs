@@ -49,6 +49,8 @@ pub struct Failure {
 const SHELL_SIGNAL_EXIT: i32 = 128;
 const SIGKILL: i32 = 9;
 
+pub(crate) const OUT_OF_MEMORY: &str = "crash (out of memory)";
+
 impl Failure {
     pub(crate) fn mismatch() -> Self {
         Self::new(FindingKind::Mismatch, Culprit::Driver, "wrong result", None)
@@ -80,6 +82,8 @@ impl Failure {
                 let clue = message::complaint(&format!("{log}\n{message}"));
                 (FindingKind::CompileError, "compile error".into(), clue)
             }
+            // Where the last byte was asked for says nothing of the loop that used up the rest.
+            Outcome::Crash(Crash { death: Death::OutOfMemory, .. }) => (FindingKind::Crash, OUT_OF_MEMORY.into(), None),
             Outcome::Crash(Crash { death, .. }) => match message::complaint(log) {
                 Some(complaint) => (FindingKind::Crash, "crash".into(), Some(complaint)),
                 None => (FindingKind::Crash, format!("crash ({death})"), message::top_frames(log)),
@@ -112,8 +116,15 @@ impl Failure {
         self.clue.is_some()
     }
 
+    /// Whether it takes long to show, and under a short limit looks like a hang.
     pub(crate) fn is_about_time(&self) -> bool {
-        matches!(self.kind, FindingKind::Hang | FindingKind::SlowCompile)
+        matches!(self.kind, FindingKind::Hang | FindingKind::SlowCompile) || self.what == OUT_OF_MEMORY
+    }
+
+    /// Whether a run with a shorter limit than confirmed this failure has shown it again.
+    pub(crate) fn recurs_as(&self, seen: &Self) -> bool {
+        let is_cut_short = self.kind != FindingKind::Hang && self.is_about_time() && seen.kind == FindingKind::Hang;
+        self == seen || is_cut_short && seen.culprit == self.culprit
     }
 
     /// One line about `run`, which failed in this way.

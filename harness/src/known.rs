@@ -4,6 +4,7 @@ use isomer_drivers::Culprit;
 use isomer_fuzzcore::Traits;
 use serde::{Deserialize, Serialize};
 
+use crate::failure::OUT_OF_MEMORY;
 use crate::signature::Trigger;
 use crate::{FindingId, FindingKind, Rig, Suspect, Trial};
 
@@ -78,9 +79,10 @@ impl Trial<'_> {
     /// The known findings that failed on this target as `suspect` does.
     pub(crate) fn alike<'k>(&self, known: &'k [Known], suspect: &Suspect) -> Vec<&'k Known> {
         let failure = suspect.failure.to_string();
-        // Until it is confirmed, a slow compile is a hang.
+        // Until it is confirmed, a slow compile is a hang, and so is one that will use up all memory.
         let may_be_slow = |known: &Known| {
-            (known.kind, suspect.failure.kind) == (FindingKind::SlowCompile, FindingKind::Hang)
+            (known.kind == FindingKind::SlowCompile || known.failure == OUT_OF_MEMORY)
+                && suspect.failure.kind == FindingKind::Hang
                 && matches!(known.owner, Owner::Tool(_)) == (suspect.failure.culprit == Culprit::Tool)
         };
         let alike = |known: &&Known| {

@@ -2,7 +2,12 @@
 //!
 //! Short limits keep hangs cheap, and only ever raise a suspicion. The long one alone makes a finding.
 
+use std::cell::Cell;
 use std::time::Duration;
+
+use isomer_drivers::Run;
+
+use crate::Failure;
 
 /// No run that ends sooner is called a hang or slow, however short `--timeout` is.
 const SHORTEST_ALARM: Duration = Duration::from_secs(5);
@@ -53,6 +58,33 @@ impl Limits {
 
     fn scaled(self, factor: u32, least: Duration) -> Duration {
         (self.original * factor).max(least).min(self.timeout)
+    }
+}
+
+/// A search ends once its candidates have kept it waiting for about this long in all.
+const MOST_WAITING: Duration = Duration::from_secs(20);
+const FEWEST_WAITS: u32 = 4;
+
+/// A search's time limit for one candidate, and how many more may take about that long.
+pub(crate) struct Patience {
+    pub limit: Duration,
+    waits_left: Cell<u32>,
+}
+
+impl Patience {
+    pub fn new(limit: Duration) -> Self {
+        Self { limit, waits_left: Cell::new(FEWEST_WAITS.max(MOST_WAITING.div_duration_f64(limit) as u32)) }
+    }
+
+    pub fn note(&self, run: &Run) {
+        let is_long = run.wall > Duration::from_secs(1).max(self.limit / 4);
+        if is_long || Failure::of(run).is_some_and(|failure| failure.is_about_time()) {
+            self.waits_left.update(|left| left.saturating_sub(1));
+        }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.waits_left.get() == 0
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use isomer_drivers::{Isolation, PoolError};
 use isomer_fuzzcore::{Log, Module, Risk, Strictness, Traits};
 
+use crate::limits::Patience;
 use crate::signature::Trigger;
 use crate::standalone::{Examination, Examiner};
 use crate::{Case, FindingId, Judgement, Known, Place, Suspect, Trial};
@@ -48,7 +49,7 @@ impl Trial<'_> {
         };
         let traits = Traits::of(&module);
         alike.retain(|known| known.traits.as_ref().is_none_or(|reduced| traits.cover(reduced)));
-        let examiner = Examiner::new(self, suspect, wrong);
+        let (examiner, patience) = (Examiner::new(self, suspect, wrong), Patience::new(self.limits().screening()));
 
         let (mut tried, mut undecided) = (BTreeSet::new(), Vec::new());
         let (distinctive, vague): (Vec<_>, Vec<_>) = alike.into_iter().partition(|known| known.is_distinctive());
@@ -59,7 +60,7 @@ impl Trial<'_> {
                 continue;
             };
             let words = edited.to_words();
-            match examiner.examine(&words, Risk::Slight, self.limits().screening(), Isolation::Shared)? {
+            match examiner.examine(&words, Risk::Slight, &patience, Isolation::Shared)? {
                 Examination::Passes => return Ok(Recognition::Duplicate(known.id.clone(), Certainty::High)),
                 Examination::Fails(..) => {
                     module = edited;
@@ -68,7 +69,7 @@ impl Trial<'_> {
                         false => _ = self.passes_without(&known.trigger, &mut remainder.suspect)?,
                     }
                 }
-                Examination::Inconclusive { .. } => undecided.push(known),
+                Examination::Inconclusive => undecided.push(known),
             }
         }
         undecided.extend(vague);

@@ -1,11 +1,9 @@
 //! Makes a finding's shader itself small, while its failure stays the same.
 
-use std::time::Duration;
-
 use isomer_drivers::{Isolation, PoolError};
 use isomer_fuzzcore::{Interest, Module, Reducer, Risk, Traits};
 
-use crate::shrinking::waits_within;
+use crate::limits::Patience;
 use crate::standalone::{Examination, Examiner};
 use crate::vet::outputs;
 use crate::{FindingKind, Place, Reduced, Suspect, Trial};
@@ -28,11 +26,8 @@ pub(crate) struct Reduction {
 
 struct Search<'a> {
     examiner: &'a Examiner<'a>,
-    limit: Duration,
-    /// Whether a candidate that fails has run to the limit.
-    is_hang: bool,
+    patience: Patience,
     candidates_left: u32,
-    waits_left: u32,
     kept: Vec<Module>,
     halt: Option<PoolError>,
 }
@@ -49,11 +44,11 @@ impl Trial<'_> {
         let (mut search, mut reducer) = (self.search(&examiner, suspect), Reducer::new(module.clone()));
         search.kept.push(module);
         let is_complete = reducer.finish(&mut |module, risk| search.interest(module, risk)).is_ok();
-        let Search { kept, halt, is_hang, .. } = search;
+        let Search { kept, halt, .. } = search;
         if halt.is_some() {
             return Reduction { halt, ..Reduction::default() };
         }
-        for module in kept.iter().rev().take(if is_hang { 1 } else { LAST_FEW }) {
+        for module in kept.iter().rev().take(if suspect.failure.is_about_time() { 1 } else { LAST_FEW }) {
             match self.checked(&examiner, module.to_words()) {
                 Ok(None) => {}
                 Ok(reduced) => return Reduction { reduced, traits: is_complete.then(|| Traits::of(module)), halt },
@@ -76,15 +71,15 @@ impl Trial<'_> {
     }
 
     fn search<'a>(&self, examiner: &'a Examiner, suspect: &Suspect) -> Search<'a> {
-        let (limit, is_hang) = (self.search_limit(suspect), suspect.failure.is_about_time());
-        let (candidates_left, waits_left) = (MOST_CANDIDATES, waits_within(limit));
-        Search { examiner, limit, is_hang, candidates_left, waits_left, kept: Vec::new(), halt: None }
+        let patience = Patience::new(self.search_limit(suspect));
+        Search { examiner, patience, candidates_left: MOST_CANDIDATES, kept: Vec::new(), halt: None }
     }
 
     /// A reduced shader must be defined on all of its job, and fail in a fresh child.
     fn checked(&self, examiner: &Examiner, words: Vec<u32>) -> Result<Option<Reduced>, PoolError> {
         let Some(expected) = examiner.expected(&words) else { return Ok(None) };
-        let examination = examiner.examine(&words, Risk::MayBeInvalid, self.limits().slow(), Isolation::Fresh)?;
+        let examination =
+            examiner.examine(&words, Risk::MayBeInvalid, &Patience::new(self.limits().slow()), Isolation::Fresh)?;
         let Examination::Fails(run, wrong) = examination else { return Ok(None) };
         let actual = outputs(&run).cloned();
         Ok(Some(Reduced { words, expected, wrong: actual.as_ref().map(|actual| Place::mask(&wrong, actual)), actual }))
@@ -93,22 +88,17 @@ impl Trial<'_> {
 
 impl Search<'_> {
     fn interest(&mut self, module: &Module, risk: Risk) -> Interest {
-        if self.candidates_left == 0 || self.waits_left == 0 {
+        if self.candidates_left == 0 || self.patience.is_spent() {
             return Interest::Stop;
         }
         self.candidates_left -= 1;
-        match self.examiner.examine(&module.to_words(), risk, self.limit, Isolation::Shared) {
+        match self.examiner.examine(&module.to_words(), risk, &self.patience, Isolation::Shared) {
             Ok(Examination::Fails(..)) => {
-                self.waits_left -= u32::from(self.is_hang);
                 self.kept.drain(..self.kept.len().saturating_sub(LAST_FEW));
                 self.kept.push(module.clone());
                 Interest::Interesting
             }
-            Ok(Examination::Passes) => Interest::Boring,
-            Ok(Examination::Inconclusive { has_waited }) => {
-                self.waits_left -= u32::from(has_waited);
-                Interest::Boring
-            }
+            Ok(Examination::Passes | Examination::Inconclusive) => Interest::Boring,
             Err(halt) => {
                 self.halt = Some(halt);
                 Interest::Stop

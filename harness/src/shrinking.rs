@@ -5,12 +5,9 @@ use std::time::Duration;
 use isomer_drivers::{Isolation, PoolError};
 use isomer_fuzzcore::{Interest, ShrinkOptions, Variant, shrink};
 
+use crate::limits::Patience;
 use crate::subject::complaint;
-use crate::{Case, Failure, FindingKind, Judgement, Suspect, Trial};
-
-/// A search ends once its candidates have run to their time limit for about this long in all.
-const MOST_WAITING: Duration = Duration::from_secs(20);
-const FEWEST_WAITS: u32 = 4;
+use crate::{Case, Judgement, Suspect, Trial};
 
 pub(crate) struct Shrunk {
     pub best: Suspect,
@@ -51,9 +48,7 @@ impl Shrunk {
 
 struct Search<'a> {
     trial: &'a Trial<'a>,
-    limit: Duration,
-    /// How many more candidates may run to the limit.
-    waits_left: u32,
+    patience: Patience,
     so_far: Shrunk,
 }
 
@@ -69,14 +64,14 @@ impl Trial<'_> {
         let final_limit = if suspect.failure.is_about_time() { limits.slow() } else { limits.confirming() };
         let mut shrunk = Shrunk::untouched(suspect.clone());
         for limit in [self.search_limit(suspect), final_limit] {
-            let mut search = Search { trial: self, limit, waits_left: waits_within(limit), so_far: shrunk };
+            let mut search = Search { trial: self, patience: Patience::new(limit), so_far: shrunk };
             search.run();
             shrunk = search.so_far;
             if shrunk.halt.is_some() {
                 return Some(shrunk);
             }
             match self.attempt(&shrunk.best.case, final_limit, Isolation::Fresh).map(Judgement::suspect) {
-                Ok(Some(again)) if is_same(&suspect.failure, &again.failure) => shrunk.best.run = again.run,
+                Ok(Some(again)) if suspect.failure.recurs_as(&again.failure) => shrunk.best.run = again.run,
                 Ok(_) => {
                     shrunk = shrunk.start_again(suspect);
                     continue;
@@ -97,24 +92,13 @@ impl Trial<'_> {
     }
 }
 
-/// How many of a search's candidates may run to `limit`.
-pub(crate) fn waits_within(limit: Duration) -> u32 {
-    FEWEST_WAITS.max(MOST_WAITING.div_duration_f64(limit) as u32)
-}
-
-/// Under a shorter limit than confirmed it, a slow compile looks like a hang.
-fn is_same(wanted: &Failure, seen: &Failure) -> bool {
-    wanted == seen
-        || wanted.kind == FindingKind::SlowCompile && seen.kind == FindingKind::Hang && seen.culprit == wanted.culprit
-}
-
 impl Search<'_> {
     fn run(&mut self) {
         self.shrink_passes();
         loop {
             let minimal = self.shrink_log();
             if !self.shrink_passes() {
-                self.so_far.minimal = minimal && self.so_far.halt.is_none() && self.waits_left > 0;
+                self.so_far.minimal = minimal && self.so_far.halt.is_none() && !self.patience.is_spent();
                 return;
             }
         }
@@ -159,22 +143,22 @@ impl Search<'_> {
     /// Runs a candidate, and keeps it as the best if it fails in the wanted way.
     fn interest(&mut self, case: &Case) -> Interest {
         let so_far = &mut self.so_far;
-        if so_far.halt.is_some() || self.waits_left == 0 {
+        if so_far.halt.is_some() || self.patience.is_spent() {
             return Interest::Stop;
         }
-        let judgement = match self.trial.attempt(case, self.limit, Isolation::Shared) {
-            Ok(judgement) => judgement,
+        let run = match self.trial.run(case, self.patience.limit, Isolation::Shared) {
+            Ok(run) => run,
             Err(halt) => {
                 so_far.halt = Some(halt);
                 return Interest::Stop;
             }
         };
         so_far.runs += 1;
-        let Some(seen) = judgement.suspect() else {
+        self.patience.note(&run);
+        let Some(seen) = self.trial.judge(case, run).suspect() else {
             return Interest::Boring;
         };
-        self.waits_left -= u32::from(seen.failure.is_about_time());
-        if !is_same(&so_far.best.failure, &seen.failure) {
+        if !so_far.best.failure.recurs_as(&seen.failure) {
             if !so_far.strays.iter().any(|s| s.failure == seen.failure) {
                 so_far.strays.push(seen);
             }

@@ -1,7 +1,6 @@
 //! Judges a module that stands in for a job's shader but computes something of its own, as a reduced one does.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use isomer_drivers::{Culprit, Isolation, PoolError, Request, Run, ToolUse};
 use isomer_fuzzcore::Risk;
@@ -9,6 +8,7 @@ use isomer_interp::{Bounds, Interpreted, Options};
 use isomer_job::{Job, Outcome, Outputs, Phase, Replacement};
 
 use crate::failure::stated_limit;
+use crate::limits::Patience;
 use crate::subject::complaint;
 use crate::vet::outputs;
 use crate::{Failure, Place, Suspect, Trial, reference};
@@ -36,13 +36,9 @@ pub(crate) enum Examination {
     /// It fails in the same way in this run, being wrong at these places.
     Fails(Box<Run>, Vec<Place>),
     Passes,
-    /// It is invalid or undefined, or it fails in another way. The target may have waited for its limit.
-    Inconclusive {
-        has_waited: bool,
-    },
+    /// It is invalid or undefined, or it fails in another way.
+    Inconclusive,
 }
-
-const UNFIT: Examination = Examination::Inconclusive { has_waited: false };
 
 impl<'a> Examiner<'a> {
     /// `wrong` is where the suspect's outputs are. `None` if the interpreter would be needed, and cannot tell.
@@ -81,23 +77,25 @@ impl<'a> Examiner<'a> {
         &self,
         words: &[u32],
         risk: Risk,
-        limit: Duration,
+        patience: &Patience,
         isolation: Isolation,
     ) -> Result<Examination, PoolError> {
         let is_valid = || matches!(complaint(words), Ok(None));
         let replacements = [self.replacement(words)];
         if risk == Risk::MayBeInvalid && !is_valid() {
-            return Ok(UNFIT);
+            return Ok(Examination::Inconclusive);
         }
-        let Some(bounds) = self.bounds(&replacements) else { return Ok(UNFIT) };
+        let Some(bounds) = self.bounds(&replacements) else { return Ok(Examination::Inconclusive) };
         let tool = ToolUse::Apply(&self.suspect.case.passes);
-        let request = Request { replacements: &replacements, isolation, tool, ..Request::new(&self.job, limit) };
+        let request =
+            Request { replacements: &replacements, isolation, tool, ..Request::new(&self.job, patience.limit) };
         let run = self.trial.rig.run(&request)?;
-        let wrong = match (Failure::of(&run), bounds.as_ref().zip(outputs(&run))) {
-            (Some(seen), _) if seen == self.suspect.failure && stated_limit(&run).is_none() => Vec::new(),
-            (Some(seen), _) => return Ok(Examination::Inconclusive { has_waited: seen.is_about_time() }),
-            (None, _) if matches!(run.outcome, Outcome::Unsupported { .. }) => return Ok(UNFIT),
-            (None, Some((bounds, actual))) => match self.wrong_places(bounds, actual) {
+        patience.note(&run);
+        let wrong = match (Failure::of(&run), outputs(&run).filter(|_| !bounds.is_empty())) {
+            (Some(seen), _) if self.suspect.failure.recurs_as(&seen) && stated_limit(&run).is_none() => Vec::new(),
+            (Some(_), _) => return Ok(Examination::Inconclusive),
+            (None, _) if matches!(run.outcome, Outcome::Unsupported { .. }) => return Ok(Examination::Inconclusive),
+            (None, Some(actual)) => match self.wrong_places(&bounds, actual) {
                 wrong if wrong.is_empty() => return Ok(Examination::Passes),
                 wrong => wrong,
             },
@@ -105,7 +103,7 @@ impl<'a> Examiner<'a> {
         };
         let is_fit = (wrong.is_empty() || self.is_defined(&replacements, self.options.as_ref()))
             && (risk == Risk::MayBeInvalid || is_valid());
-        Ok(if is_fit { Examination::Fails(Box::new(run), wrong) } else { UNFIT })
+        Ok(if is_fit { Examination::Fails(Box::new(run), wrong) } else { Examination::Inconclusive })
     }
 
     /// Interprets a stand-in on all of its job, where [`Self::examine`] takes a few pixels. `None` unless it is
@@ -125,14 +123,21 @@ impl<'a> Examiner<'a> {
     }
 
     /// `None` if the stand-in is not to be run. It has bounds only where its outputs are in question.
-    fn bounds(&self, replacements: &[Replacement]) -> Option<Option<Bounds>> {
-        match &self.options {
-            Some(options) if !self.places.is_empty() => {
-                let done = reference::bound(self.job.view_with(replacements), options).ok()?;
-                self.is_tame(&done).then_some(Some(done.outputs))
-            }
-            options => self.is_defined(replacements, options.as_ref()).then_some(None),
+    ///
+    /// A cut may leave a result that depends on how subgroups are formed, so those get bounds at a second size.
+    fn bounds(&self, replacements: &[Replacement]) -> Option<Vec<Bounds>> {
+        let Some(options) = self.options.as_ref().filter(|_| !self.places.is_empty()) else {
+            return self.is_defined(replacements, self.options.as_ref()).then(Vec::new);
+        };
+        let bound = |options: &Options| {
+            reference::bound(self.job.view_with(replacements), options).ok().filter(|done| self.is_tame(done))
+        };
+        let first = bound(options)?;
+        if !first.uses_subgroups || !self.trial.subject.is_generated {
+            return Some(vec![first.outputs]);
         }
+        let subgroup_size = if options.subgroup_size < 16 { 32 } else { 4 };
+        Some(vec![first.outputs, bound(&Options { subgroup_size, ..options.clone() })?.outputs])
     }
 
     /// Bounds pass over what is undefined for only some roundings, so this rounds to nearest.
@@ -147,8 +152,14 @@ impl<'a> Examiner<'a> {
         self.may_stray || !done.may_stray
     }
 
-    fn wrong_places(&self, bounds: &Bounds, actual: &Outputs) -> Vec<Place> {
-        self.places.iter().copied().filter(|&place| !self.trial.admits(bounds, place, actual)).collect()
+    /// Where every one of `bounds` gives the same answer, and the target another.
+    fn wrong_places(&self, bounds: &[Bounds], actual: &Outputs) -> Vec<Place> {
+        let is_wrong = |&place: &Place| {
+            bounds.iter().all(|each| {
+                !self.trial.admits(each, place, actual) && each.overlaps(&bounds[0], place.output, place.component)
+            })
+        };
+        self.places.iter().copied().filter(is_wrong).collect()
     }
 }
 

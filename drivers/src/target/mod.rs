@@ -115,6 +115,11 @@ impl Target {
         self.driver.api == Api::Reference
     }
 
+    /// The variables that its children get, beyond the inherited ones.
+    pub fn variables(&self) -> BTreeMap<String, OsString> {
+        self.driver.variables(&self.environment)
+    }
+
     /// For a wgpu target, the same device through Vulkan alone.
     pub fn beneath(&self) -> Option<TargetSpec> {
         self.beneath.clone()

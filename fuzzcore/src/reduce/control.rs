@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::workpiece::Workpiece;
+use crate::analysis::Type;
 use crate::ir::{Block, Func, Id, Inst, Instruction, Module, Op, OpClass, Operands, Use, operands};
 use crate::log::{InlineFunction, MergeBlocks};
 use crate::transformations::Rules;
@@ -61,6 +62,27 @@ impl Workpiece {
         self.editor().remove(merge);
         edges.into_iter().for_each(|(source, target)| self.branch(source, target));
         self.mend(self.module.owner(header));
+        Some(())
+    }
+
+    pub fn go_on(&mut self, terminator: Inst) -> Option<()> {
+        let module = &self.module;
+        let block = module.block_of(terminator).filter(|&block| module.is_reachable(block))?;
+        let (func, op) = (module.owner(block), module.op(terminator));
+        let ty = module.return_type(func);
+        match module.nesting(block).construct.and_then(|header| module.merge_block(header)) {
+            _ if module.successors(block).next().is_some() => return None,
+            Some(merge) => self.branch(block, merge),
+            None if op.is_return() => return None,
+            None if module.shape(ty) == Type::Void => {
+                self.editor().replace(terminator, Instruction::effect(Op::Return, operands![]));
+            }
+            None => {
+                let zero = self.constant(ty, 0)?;
+                self.editor().replace(terminator, Instruction::effect(Op::ReturnValue, operands![zero]));
+            }
+        }
+        self.mend(func);
         Some(())
     }
 

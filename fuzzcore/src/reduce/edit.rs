@@ -22,6 +22,8 @@ pub(super) enum Edit {
     DropCase(usize),
     /// A loop ends where it would have gone round.
     Unloop,
+    /// A block that ends its invocation, or returns early, goes on to the end of its construct or function.
+    GoOn,
     Inline,
     /// A block joins the one before it.
     Join,
@@ -59,9 +61,9 @@ impl Edit {
     pub const FINE: &[Edit] = &[
         Edit::Constant(1), Edit::Forward(1), Edit::Forward(0), Edit::Forward(2), Edit::Constant(0), Edit::Discard,
         Edit::DiscardAlone, Edit::Sweep, Edit::Bypass, Edit::Take(0), Edit::Take(1), Edit::Take(2),
-        Edit::DropCase(0), Edit::DropCase(1), Edit::DropCase(2), Edit::Unloop, Edit::Inline, Edit::DropParameter,
-        Edit::Join, Edit::Plain(0), Edit::Plain(1), Edit::Plain(2), Edit::Pin(0), Edit::Pin(1), Edit::Pin(2),
-        Edit::DropHint, Edit::Undeclare,
+        Edit::DropCase(0), Edit::DropCase(1), Edit::DropCase(2), Edit::Unloop, Edit::GoOn, Edit::Inline,
+        Edit::DropParameter, Edit::Join, Edit::Plain(0), Edit::Plain(1), Edit::Plain(2), Edit::Pin(0),
+        Edit::Pin(1), Edit::Pin(2), Edit::DropHint, Edit::Undeclare,
     ];
 
     /// At how many sites to try the edit first.
@@ -94,7 +96,9 @@ impl Edit {
         match self {
             Edit::Strip => module.entry_points().take(1).collect(),
             Edit::Undeclare => module.section(Section::Preamble).collect(),
-            Edit::Bypass | Edit::Take(_) | Edit::DropCase(_) | Edit::Unloop | Edit::Join => terminators.collect(),
+            Edit::Bypass | Edit::Take(_) | Edit::DropCase(_) | Edit::Unloop | Edit::GoOn | Edit::Join => {
+                terminators.collect()
+            }
             Edit::DropParameter => piece.functions().flat_map(|func| module.parameters(func)).collect(),
             Edit::DropHint => {
                 let definitions = piece.functions().map(|func| module.function_def(func));
@@ -104,7 +108,8 @@ impl Edit {
             _ => {
                 let is_variable = |&inst: &Inst| module.op(inst) == Op::Variable;
                 let parameters = piece.functions().flat_map(|func| module.parameters(func));
-                let mut sites: Vec<Inst> = parameters.chain(code).filter(|inst| !is_variable(inst)).collect();
+                let mut sites: Vec<Inst> = piece.unusual_constants().collect();
+                sites.extend(parameters.chain(code).filter(|inst| !is_variable(inst)));
                 sites.reverse();
                 sites
             }
@@ -125,6 +130,7 @@ impl Edit {
             Edit::Take(target) => piece.take(inst, target),
             Edit::DropCase(case) => piece.drop_case(inst, case),
             Edit::Unloop => piece.unloop(inst),
+            Edit::GoOn => piece.go_on(inst),
             Edit::Inline => piece.inline(inst),
             Edit::Join => piece.join(inst),
             Edit::Constant(value) => piece.make_constant(inst, value),

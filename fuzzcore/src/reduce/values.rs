@@ -65,6 +65,7 @@ impl Workpiece {
         let is_computed = |&(_, id): &(usize, Id)| {
             !module.is_constant(id) && module.op_of(id) != Op::Function && module.summary(module.type_of(id)).is_plain()
         };
+        module.block_of(inst)?;
         let (index, id) = module.id_operands(inst).filter(is_computed).nth(number)?;
         module.uses(id).nth(1)?;
         let zero = self.constant(module.type_of(id), 0)?;
@@ -76,6 +77,12 @@ impl Workpiece {
     pub fn make_plain(&mut self, inst: Inst, form: usize) -> Option<()> {
         let module = &self.module;
         let (op, ty) = (module.op(inst), module.result_type(inst));
+        if op == Op::SpecConstant && form == 0 {
+            let (id, words) = (module.result(inst), module.words(inst).into());
+            let constant = self.declare(Op::Constant, ty, words);
+            self.substitute(id, constant);
+            return Some(());
+        }
         if weight(op) == Weight::Plain || module.has_effect(inst) || module.block_of(inst).is_none() {
             return None;
         }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::Type;
 use crate::facts::Facts;
-use crate::ir::{Editor, Func, Id, Inst, Instruction, Module, Op, Operands, Section};
+use crate::ir::{Editor, Func, Id, Inst, Instruction, Module, Op, OpClass, Operands, Section};
 use crate::transformations::{Notes, Rules, Transformation};
 
 pub(super) struct Workpiece {
@@ -60,6 +60,15 @@ impl Workpiece {
     /// The functions that may change.
     pub fn functions(&self) -> impl Iterator<Item = Func> + Clone {
         self.module.functions().filter(|&func| self.scope.is_none_or(|id| id == self.module.function_id(func)))
+    }
+
+    /// The global values that may change, and that a plain constant could stand for.
+    pub fn unusual_constants(&self) -> impl Iterator<Item = Inst> {
+        let globals = self.module.section(Section::Globals).filter(|_| self.scope.is_none());
+        globals.filter(|&inst| match self.module.op(inst) {
+            Op::ConstantNull | Op::Undef => true,
+            op => op.is_between(Op::SpecConstantTrue, Op::SpecConstantOp),
+        })
     }
 
     /// What is kept though nothing needs it, last first.

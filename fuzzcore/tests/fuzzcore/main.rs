@@ -9,6 +9,7 @@ mod folding;
 mod golden;
 mod peer;
 mod properties;
+mod reduction;
 mod shaders;
 mod tools;
 

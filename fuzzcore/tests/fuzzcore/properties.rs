@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use isomer_fuzzcore::{
     Donors, Entry, FuzzOptions, Interest, Log, Seed, ShrinkOptions, Strictness, Variant, fuzz, replay, shrink,
+    shrink_in_parallel,
 };
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
@@ -89,6 +90,11 @@ fn a_shrunk_log_is_minimal_and_replays_to_what_was_tested() {
         let shrunk = shrink(&shader.original, &whole.log, &ShrinkOptions::default(), &mut test).unwrap();
         let replayed = replay(&shader.original, &shrunk.variant.log, Strictness::Strict).variant;
         assert!(shrunk.minimal && replayed.to_words() == shrunk.variant.to_words(), "{seed:?}");
+
+        let mut at_once = |variants: &[&Variant]| variants.iter().map(|variant| test(variant)).collect();
+        let width = 3.try_into().unwrap();
+        let parallel = shrink_in_parallel(&shader.original, &whole.log, &ShrinkOptions::default(), width, &mut at_once);
+        assert_eq!(parallel.map(|it| (it.variant.log, it.tests)), Ok((shrunk.variant.log, shrunk.tests)), "{seed:?}");
     }
 }
 

@@ -1,0 +1,56 @@
+//! Gives isomer and the tools that it is compared with the same files, and times them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use isomer_fuzzcore::{Log, Module};
+use isomer_job::Job;
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+use serde_json::json;
+
+pub const ISOMER: &str = env!("CARGO_BIN_EXE_isomer");
+
+/// Writes a job's shader, with the values of its uniforms as a facts file.
+pub fn write_original(job: &Job, folder: &Path) -> PathBuf {
+    let (shader, path) = (job.subjects().next().unwrap(), folder.join(format!("{}.spv", job.name)));
+    fs::write(&path, Module::from_words(&job[shader].words).unwrap().to_bytes()).unwrap();
+    let facts = job.uniform_scalars(shader).into_iter().map(|scalar| {
+        let element =
+            json!({"descriptorSet": scalar.descriptor_set, "binding": scalar.binding, "index": scalar.indices});
+        json!({"constantUniformFact": {"uniformBufferElementDescriptor": element, "constantWord": scalar.words}})
+    });
+    fs::write(path.with_extension("facts"), json!({"fact": facts.collect::<Vec<_>>()}).to_string()).unwrap();
+    path
+}
+
+/// Lists `originals` in a file, and gives the flag that names it.
+pub fn write_donors(originals: &[PathBuf], folder: &Path) -> String {
+    let donors = folder.join("donors.txt");
+    fs::write(&donors, originals.iter().map(|path| format!("{}\n", path.display())).collect::<String>()).unwrap();
+    format!("--donors={}", donors.display())
+}
+
+/// `None` if the command fails.
+pub fn cpu_seconds(command: &mut Command) -> Option<f64> {
+    let start = seconds_of(UsageWho::RUSAGE_CHILDREN);
+    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
+    status.success().then(|| seconds_of(UsageWho::RUSAGE_CHILDREN) - start)
+}
+
+pub fn seconds_of(who: UsageWho) -> f64 {
+    let usage = getrusage(who).unwrap();
+    (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
+}
+
+/// Logs are not kept, since a child's peak memory starts at its parent's.
+pub fn read_log(variant: &Path) -> Log {
+    Log::from_binary(&fs::read(variant.with_extension("transformations")).unwrap()).unwrap()
+}
+
+pub fn median(values: impl Iterator<Item = usize>) -> usize {
+    let mut values: Vec<usize> = values.collect();
+    let middle = values.len() / 2;
+    *values.select_nth_unstable(middle).1
+}

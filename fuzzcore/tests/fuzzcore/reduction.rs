@@ -1,0 +1,61 @@
+//! Reducing a module leaves little but what the test needs, whatever surrounds that.
+
+use isomer_fuzzcore::{Interest, Module, Reducer, Risk, Traits};
+
+use crate::shaders::Shader;
+use crate::{seeds, tools};
+
+fn has(module: &Module, opcode: &str) -> bool {
+    module.to_string().contains(&format!("{opcode} "))
+}
+
+/// Variants with `opcode` in them, reduced while they keep it.
+fn reduced(opcode: &str, count: usize) -> Vec<Module> {
+    let variants = seeds(400).map(|seed| (seed, Shader::of(seed), Shader::of(seed).fuzz(seed).module));
+    let reduce = |(seed, shader, module): (_, &Shader, Module)| {
+        let mut reducer = Reducer::new(module);
+        let mut test = |candidate: &Module, risk| {
+            if !has(candidate, opcode) {
+                return Interest::Boring;
+            }
+            let validity = tools::validate(&candidate.to_bytes(), shader.environment);
+            assert!(validity.is_ok() || risk == Risk::MayBeInvalid, "{seed:?}: {validity:?}");
+            if validity.is_ok() { Interest::Interesting } else { Interest::Boring }
+        };
+        reducer.finish(&mut test).unwrap();
+        reducer.module().clone()
+    };
+    let modules: Vec<_> = variants.filter(|(_, _, module)| has(module, opcode)).take(count).map(reduce).collect();
+    assert_eq!(modules.len(), count);
+    modules
+}
+
+#[test]
+fn a_module_is_reduced_to_under_fifty_instructions_whose_traits_name_the_trigger() {
+    let mut earlier: Vec<Traits> = Vec::new();
+    for opcode in ["OpCopyMemory", "OpIAddCarry", "OpSwitch"] {
+        let traits: Vec<Traits> = (reduced(opcode, 4).iter())
+            .inspect(|module| assert!(module.to_string().lines().count() < 50, "{module}"))
+            .map(Traits::of)
+            .collect();
+        for one in &traits {
+            assert_eq!(one.to_string(), opcode);
+            assert!(one.resemble(&traits[0]) && !earlier.iter().any(|other| one.resemble(other)));
+        }
+        earlier.extend(traits);
+    }
+}
+
+#[test]
+fn a_rare_operation_can_be_taken_out_of_any_module() {
+    let traits = Traits::of(&reduced("OpIAddCarry", 1)[0]);
+    for seed in seeds(40) {
+        let (shader, module) = (Shader::of(seed), Shader::of(seed).fuzz(seed).module);
+        let edited = traits.removed_from(&module);
+        assert_eq!(edited.is_some(), Traits::of(&module).cover(&traits), "{seed:?}");
+        if let Some(edited) = edited {
+            assert!(!has(&edited, "OpIAddCarry"), "{seed:?}");
+            assert_eq!(tools::validate(&edited.to_bytes(), shader.environment), Ok(()), "{seed:?}");
+        }
+    }
+}
