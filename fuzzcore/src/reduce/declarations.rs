@@ -1,7 +1,8 @@
 //! The edits that remove what a module only declares or hints at.
 
 use super::workpiece::Workpiece;
-use crate::ir::{Capability, Decoration, Id, Inst, Module, Op, Operands, Section};
+use crate::analysis::Type;
+use crate::ir::{Capability, Decoration, Id, Inst, Module, Op, OpClass, Operands, Section, Use, operands};
 use crate::transformations::mask_position;
 
 /// The decorations that a module can do without.
@@ -27,6 +28,20 @@ impl Module {
             _ => return None,
         };
         HINTS.into_iter().find(|&hint| hint as u32 == self.word(inst, index))
+    }
+
+    /// The index by which an access chain selects a member of the structure `ty`, and that member.
+    fn member_selected(&self, chain: Inst, ty: Id) -> Option<(Use, u32)> {
+        let mut current = self.pointee(self.operand(chain, 0));
+        for (index, id) in self.id_operands(chain).skip(1) {
+            current = match self.shape(current) {
+                _ if current == ty => return Some((Use { user: chain, index }, self.constant_word(id)?)),
+                Type::Struct { .. } => self.component_type(current, self.constant_word(id)?)?,
+                Type::Array { element, .. } | Type::RuntimeArray { element } => element,
+                _ => return None,
+            };
+        }
+        None
     }
 
     /// The position of an instruction's control mask or memory operands, if any bit is set there.
@@ -81,6 +96,34 @@ impl Workpiece {
             }
             _ => words.truncate(index),
         });
+        Some(())
+    }
+
+    /// Only for a structure that is never a value, so that only access chains and decorations name its members.
+    pub fn drop_member(&mut self, structure: Inst, number: usize) -> Option<()> {
+        let module = &self.module;
+        let (ty, count) = (module.result(structure), module.words(structure).len() as u32);
+        let code = || module.functions().flat_map(|func| module.code(func));
+        let counts_members = |inst| module.result_type(inst) == ty || module.op(inst) == Op::ArrayLength;
+        if module.op(structure) != Op::TypeStruct || count < 2 || code().any(counts_members) {
+            return None;
+        }
+        let chains = code().filter(|&inst| module.op(inst).is_access_chain());
+        let selections: Vec<(Use, u32)> = chains.filter_map(|chain| module.member_selected(chain, ty)).collect();
+        let member = (0..count).rev().filter(|member| selections.iter().all(|(_, at)| at != member)).nth(number)?;
+        for (site, later) in selections.into_iter().filter(|&(_, selected)| selected > member) {
+            let index = self.declare(Op::Constant, self.module.type_of(self.module.used(site)), operands![later - 1]);
+            self.editor().set_operand(site.user, site.index, index);
+        }
+        for Use { user, .. } in self.module.notes_about(ty).collect::<Vec<_>>() {
+            let is_about_member = matches!(self.module.op(user), Op::MemberDecorate | Op::MemberName);
+            match self.module.word(user, 1) {
+                about if is_about_member && about == member => self.editor().remove(user),
+                about if is_about_member && about > member => self.editor().set_operand(user, 1, about - 1),
+                _ => {}
+            }
+        }
+        self.editor().edit_operands(structure, |members| _ = members.remove(member as usize));
         Some(())
     }
 

@@ -35,7 +35,11 @@ pub(super) enum Edit {
     Pin(usize),
     /// An operation becomes its plain form of this number.
     Plain(usize),
+    /// A value is computed before the construct that it is in.
+    Hoist,
     DropParameter,
+    /// A structure loses its member of this number, among those that nothing names.
+    DropMember(usize),
     /// A decoration, control mask or memory operand goes.
     DropHint,
     /// A capability or extension goes.
@@ -60,17 +64,18 @@ impl Edit {
     #[rustfmt::skip]
     pub const FINE: &[Edit] = &[
         Edit::Constant(1), Edit::Forward(1), Edit::Forward(0), Edit::Forward(2), Edit::Constant(0), Edit::Discard,
-        Edit::DiscardAlone, Edit::Sweep, Edit::Bypass, Edit::Take(0), Edit::Take(1), Edit::Take(2),
+        Edit::DiscardAlone, Edit::Sweep, Edit::Hoist, Edit::Bypass, Edit::Take(0), Edit::Take(1), Edit::Take(2),
         Edit::DropCase(0), Edit::DropCase(1), Edit::DropCase(2), Edit::Unloop, Edit::GoOn, Edit::Inline,
-        Edit::DropParameter, Edit::Join, Edit::Plain(0), Edit::Plain(1), Edit::Plain(2), Edit::Pin(0),
-        Edit::Pin(1), Edit::Pin(2), Edit::DropHint, Edit::Undeclare,
+        Edit::DropParameter, Edit::Join, Edit::Plain(0), Edit::Plain(1), Edit::Plain(2), Edit::Pin(0), Edit::Pin(1),
+        Edit::Pin(2), Edit::DropMember(0), Edit::DropMember(1), Edit::DropHint, Edit::Undeclare,
     ];
 
     /// At how many sites to try the edit first.
     pub fn first_count(self) -> usize {
         match self {
-            Edit::Strip | Edit::Sweep | Edit::Join | Edit::DropHint | Edit::DropParameter => usize::MAX,
-            Edit::Discard | Edit::Plain(0) => 8,
+            Edit::Strip | Edit::Sweep | Edit::Join | Edit::DropHint => usize::MAX,
+            Edit::DropParameter | Edit::DropMember(_) => usize::MAX,
+            Edit::Discard | Edit::Plain(0) | Edit::Hoist => 8,
             _ => 1,
         }
     }
@@ -82,7 +87,7 @@ impl Edit {
 
     pub fn risk(self) -> Risk {
         match self {
-            Edit::Sweep | Edit::Discard | Edit::DiscardAlone | Edit::DropParameter => Risk::Slight,
+            Edit::Sweep | Edit::Discard | Edit::DiscardAlone | Edit::DropParameter | Edit::Hoist => Risk::Slight,
             Edit::Constant(_) | Edit::Forward(_) | Edit::Pin(_) | Edit::Plain(_) => Risk::Slight,
             _ => Risk::MayBeInvalid,
         }
@@ -104,6 +109,8 @@ impl Edit {
                 let definitions = piece.functions().map(|func| module.function_def(func));
                 module.section(Section::Annotations).chain(definitions).chain(code).collect()
             }
+            Edit::DropMember(_) => module.section(Section::Globals).collect(),
+            Edit::Hoist => code.collect(),
             Edit::Sweep => piece.spare(),
             _ => {
                 let is_variable = |&inst: &Inst| module.op(inst) == Op::Variable;
@@ -138,6 +145,8 @@ impl Edit {
             Edit::Pin(operand) => piece.pin(inst, operand),
             Edit::Plain(form) => piece.make_plain(inst, form),
             Edit::DropParameter => piece.drop_parameter(inst),
+            Edit::Hoist => piece.hoist(inst),
+            Edit::DropMember(member) => piece.drop_member(inst, member),
             Edit::DropHint => piece.drop_hint(inst),
             Edit::Undeclare => piece.undeclare(inst),
         }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::workpiece::Workpiece;
 use crate::analysis::{Int, Type};
 use crate::ir::spirv::{FunctionControl, LoopControl, MemoryAccess, SelectionControl};
-use crate::ir::{Decoration, Inst, Module, Op, OpClass, Section, StorageClass};
+use crate::ir::{Decoration, Id, Inst, Module, Op, OpClass, Section, StorageClass};
 
 /// How much it says about a bug that a reduced module needs something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -103,7 +103,7 @@ impl Traits {
         let mut any_removed = false;
         for inst in module.section(Section::Annotations).chain(code) {
             if is_ours(module.qualifier(inst)) {
-                any_removed |= piece.drop_hint(inst).is_some();
+                any_removed |= piece.drop_hint(inst).or_else(|| piece.hoist_from_loops(inst)).is_some();
             }
             if is_ours(module.operation(inst)) {
                 let plain = piece.make_plain(inst, 0).or_else(|| piece.discard(inst));
@@ -135,6 +135,11 @@ impl Module {
         Some((weight(op), name))
     }
 
+    fn is_in_buffer(&self, pointer: Id) -> bool {
+        let class = self.pointer(self.type_of(pointer)).map(|pointer| pointer.class);
+        matches!(class, Some(StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant))
+    }
+
     /// What is notable about an instruction besides its opcode.
     fn qualifier(&self, inst: Inst) -> Option<(Weight, String)> {
         let common = |name: &str| Some((Weight::Common, name.to_owned()));
@@ -158,6 +163,10 @@ impl Module {
             Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => common("a specialisation constant"),
             Op::Variable if self.global_class(id) == Some(StorageClass::Workgroup) => common("workgroup memory"),
             Op::Variable if self.words(inst).len() > 1 => Some((Weight::Faint, "an initialiser".into())),
+            Op::LoopMerge => self.loops_running(reachable?).nth(1).and(common("nested loops")),
+            Op::Load if self.is_in_buffer(self.operand(inst, 0)) => {
+                self.loops_running(reachable?).next().map(|_| (Weight::Rare, "a buffer read in a loop".into()))
+            }
             Op::Unreachable => reachable.and(common("OpUnreachable")),
             _ if op.is_return() => self.nesting(reachable?).construct.and(common("an early return")),
             _ if op.is_access_chain() => {

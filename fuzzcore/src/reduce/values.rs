@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::traits::{Weight, weight};
 use super::workpiece::Workpiece;
 use crate::analysis::Type;
-use crate::ir::{Id, Inst, Instruction, Module, Op, OpClass, operands};
+use crate::ir::{Id, Inst, Instruction, Module, Op, OpClass, Position, operands};
 
 /// A value is forwarded from among this many that it is computed from.
 const MOST_SOURCES: usize = 24;
@@ -71,6 +71,35 @@ impl Workpiece {
         let zero = self.constant(module.type_of(id), 0)?;
         self.editor().set_operand(inst, index, zero);
         Some(())
+    }
+
+    pub fn hoist(&mut self, inst: Inst) -> Option<()> {
+        let module = &self.module;
+        let (op, block) = (module.op(inst), module.block_of(inst)?);
+        let reads_input = op == Op::Load && !module.is_invocation_private(module.operand(inst, 0));
+        if module.has_effect(inst) || !(op.is_pure() || op == Op::ExtInst || op.is_convergent() || reads_input) {
+            return None;
+        }
+        let header = Some(block).filter(|&block| module.is_loop_header(block)).or(module.nesting(block).construct)?;
+        let before = if module.is_loop_header(header) { module.immediate_dominator(header)? } else { header };
+        let point = module.end_of(before);
+        let is_ready = module.id_operands(inst).all(|(_, id)| module.is_available_before(id, point));
+        is_ready.then(|| self.editor().move_to(inst, Position::Before(point)))
+    }
+
+    /// Hoists a read, with its address, until it is in no loop or needs something that is.
+    pub fn hoist_from_loops(&mut self, load: Inst) -> Option<()> {
+        let mut hoisted = None;
+        while self.module.loops_running(self.module.block_of(load)?).next().is_some() {
+            let mut sources: Vec<Inst> = self.module.sources(load).iter().filter_map(|&id| self.module.def(id)).collect();
+            sources.sort_unstable();
+            sources.into_iter().for_each(|source| _ = self.hoist(source));
+            if self.hoist(load).is_none() {
+                break;
+            }
+            hoisted = Some(());
+        }
+        hoisted
     }
 
     /// Makes an operation on two numbers an addition, an exclusive or, a mask or a simple comparison.
