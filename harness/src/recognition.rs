@@ -48,7 +48,7 @@ impl Trial<'_> {
             return Ok(Recognition::Novel(Box::new(remainder)));
         };
         let traits = Traits::of(&module);
-        alike.retain(|known| known.traits.as_ref().is_none_or(|reduced| traits.cover(reduced)));
+        alike.retain(|known| known.fits(&traits));
         let (examiner, patience) = (Examiner::new(self, suspect, wrong), Patience::new(self.limits().screening()));
 
         let (mut tried, mut undecided) = (BTreeSet::new(), Vec::new());
@@ -62,6 +62,7 @@ impl Trial<'_> {
             let words = edited.to_words();
             match examiner.examine(&words, Risk::Slight, &patience, Isolation::Shared)? {
                 Examination::Passes => return Ok(Recognition::Duplicate(known.id.clone(), Certainty::High)),
+                Examination::Fails(..) if known.fits(&Traits::of(&edited)) => undecided.push(known),
                 Examination::Fails(..) => {
                     module = edited;
                     match suspect.case.is_original() {
@@ -119,6 +120,11 @@ impl Trial<'_> {
 }
 
 impl Known {
+    /// Whether a module with these traits could have this bug.
+    fn fits(&self, traits: &Traits) -> bool {
+        self.traits.as_ref().is_none_or(|reduced| traits.cover(reduced))
+    }
+
     fn is_distinctive(&self) -> bool {
         self.traits.as_ref().is_some_and(Traits::is_distinctive)
     }

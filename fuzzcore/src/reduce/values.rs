@@ -91,7 +91,8 @@ impl Workpiece {
     pub fn hoist_from_loops(&mut self, load: Inst) -> Option<()> {
         let mut hoisted = None;
         while self.module.loops_running(self.module.block_of(load)?).next().is_some() {
-            let mut sources: Vec<Inst> = self.module.sources(load).iter().filter_map(|&id| self.module.def(id)).collect();
+            let mut sources: Vec<Inst> =
+                self.module.sources(load).iter().filter_map(|&id| self.module.def(id)).collect();
             sources.sort_unstable();
             sources.into_iter().for_each(|source| _ = self.hoist(source));
             if self.hoist(load).is_none() {
