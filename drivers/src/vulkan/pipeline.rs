@@ -264,7 +264,10 @@ fn create_graphics(
         .rasterization_samples(vk::SampleCountFlags::from_raw(samples));
     let depth_stencil = depth_stencil_state(graphics);
     let blends = vec![blend_state(graphics); graphics.colors_by_location(|_| ()).len()];
-    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
+    let blend = vk::PipelineColorBlendStateCreateInfo::default()
+        .attachments(&blends)
+        .logic_op_enable(copies_by_logic_op(device, job, graphics))
+        .logic_op(vk::LogicOp::COPY);
     let info = info
         .vertex_input_state(&vertex_input)
         .input_assembly_state(&assembly)
@@ -277,6 +280,18 @@ fn create_graphics(
     // SAFETY: the stages and the state are vetted. Beyond that the compiler is what we test.
     let created = unsafe { device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
     created.map_err(|(_, result)| result)
+}
+
+/// lavapipe compiles a fragment shader a second time, for tiles that it covers whole, unless a logic operation is on.
+/// One that copies changes no colour of 8 bits, and nearly halves the cost of a test.
+fn copies_by_logic_op(device: &Device, job: &Job, graphics: &Graphics) -> bool {
+    let is_plain = |view: ImageView| {
+        matches!(format(image_of(job, view.image).format), vk::Format::R8G8B8A8_UNORM | vk::Format::B8G8R8A8_UNORM)
+    };
+    device.adapter.properties.vendor_id == vk::VendorId::MESA.as_raw() as u32
+        && device.adapter.has("logicOp")
+        && graphics.blend.is_none()
+        && graphics.colors.iter().all(|color| is_plain(color.image))
 }
 
 fn depth_stencil_state(graphics: &Graphics) -> vk::PipelineDepthStencilStateCreateInfo<'static> {
