@@ -7,7 +7,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use isomer_drivers::{CHILD_SUBCOMMAND, Environment, Launcher, resolve};
-use isomer_harness::words;
+use isomer_job::words;
 use isomer_job::{Goal, Job, LoadOptions, Replacement, discover, load};
 use nix::sys::resource::UsageWho;
 

@@ -15,7 +15,7 @@ use std::{env, iter};
 use isomer_campaigns::corpus;
 use isomer_fuzzcore::log::FactSequence;
 use isomer_fuzzcore::{FuzzOptions, Kinds, Log, Module, Original, Seed, fuzz};
-use isomer_harness::words;
+use isomer_job::words;
 
 use crate::peers::{ISOMER, median, write_original};
 
@@ -45,7 +45,7 @@ pub fn serve_as_test() {
 
 /// A module's opcodes, and its pairs of opcodes that follow one another.
 fn signs(module: &[u32]) -> BTreeSet<String> {
-    let ops: Vec<u32> = words::instructions(module).filter_map(|(op, _)| Some(op? as u32)).collect();
+    let ops: Vec<u32> = words::instructions(module).filter_map(|each| Some(each.op? as u32)).collect();
     ops.iter().map(u32::to_string).chain(ops.windows(2).map(|pair| format!("{}>{}", pair[0], pair[1]))).collect()
 }
 

@@ -3,6 +3,7 @@
 use isomer_drivers::{Culprit, Isolation, PoolError};
 use isomer_fuzzcore::{Log, Strictness, Traits};
 use isomer_job::Outputs;
+use isomer_job::words::instructions;
 
 use crate::known::Owner;
 use crate::reduction::Reduction;
@@ -10,7 +11,6 @@ use crate::shrinking::Shrunk;
 use crate::signature::Trigger;
 use crate::triage::Triage;
 use crate::vet::outputs;
-use crate::words::instructions;
 use crate::{
     Case, Conclusion, Description, Elsewhere, Evidence, Finding, FindingId, FindingKind, Judgement, Known, Place,
     Suspect, Trial, failure,

@@ -36,7 +36,6 @@ mod triage;
 mod trial;
 mod verdict;
 mod vet;
-pub mod words;
 
 pub use compare::Place;
 pub use control::Control;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use isomer_drivers::Culprit;
 use isomer_fuzzcore::{Entry, Log, Traits};
+use isomer_job::words::instructions;
 use rspirv::spirv::Op;
 use serde::{Deserialize, Serialize};
 
-use crate::words::instructions;
 use crate::{Case, Failure};
 
 /// What makes a shrunk variant fail where its passing twin does not.
@@ -107,7 +107,7 @@ fn added_opcodes(twin: &[u32], variant: &[u32]) -> BTreeSet<String> {
 
 fn count_opcodes(words: &[u32]) -> BTreeMap<Op, usize> {
     let mut counts = BTreeMap::new();
-    for op in instructions(words).filter_map(|(op, _)| op) {
+    for op in instructions(words).filter_map(|instruction| instruction.op) {
         *counts.entry(op).or_default() += 1;
     }
     counts

@@ -1,9 +1,8 @@
 //! The fixed tolerances for outputs that the interpreter gives no bounds for.
 
+use isomer_job::words::instructions;
 use isomer_job::{Job, Tolerance, Value};
 use rspirv::spirv::{Capability, Op};
-
-use crate::words::instructions;
 
 /// The rules below, as a verdict states them.
 pub(crate) const FIXED: &str = "Integers must be equal. Floats may differ by 2 units in the last place, or by 1/8192 \
@@ -60,9 +59,9 @@ pub(crate) fn is_portable(job: &Job) -> bool {
 }
 
 fn has_instruction(job: &Job, is_wanted: impl Fn(Op, &[u32]) -> bool) -> bool {
-    job.shaders.iter().any(|shader| {
-        instructions(&shader.words).any(|(op, operands)| op.is_some_and(|op| is_wanted(op, &shader.words[operands])))
-    })
+    job.shaders
+        .iter()
+        .any(|shader| instructions(&shader.words).any(|each| each.op.is_some_and(|op| is_wanted(op, each.operands()))))
 }
 
 #[cfg(test)]

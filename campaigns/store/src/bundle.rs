@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use isomer_drivers::DriverCode;
 use isomer_fuzzcore::{DecodeError, Log, Module};
-use isomer_harness::{Description, Evidence, Finding, Reduced, words};
+use isomer_harness::{Description, Evidence, Finding, Reduced};
 use isomer_job::reflect::words_to_bytes;
+use isomer_job::words;
 use isomer_job::{Job, Output, OutputId, Outputs};
 use serde::{Deserialize, Serialize};
 

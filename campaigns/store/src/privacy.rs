@@ -3,9 +3,10 @@
 use std::env;
 use std::sync::{Arc, LazyLock};
 
-use isomer_harness::{Description, Finding, words};
+use isomer_harness::{Description, Finding};
 use isomer_job::Origin;
 use isomer_job::reflect::words_to_bytes;
+use isomer_job::words;
 use regex_lite::{Regex, escape};
 use serde_json::Value;
 

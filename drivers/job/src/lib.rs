@@ -14,6 +14,7 @@ mod srgb;
 mod stored;
 mod tools;
 mod uniforms;
+pub mod words;
 
 pub use amber::{AmberError, Disagreement, Goal, feature_of_capability};
 pub use check::{Inconsistency, Mismatch, Unmet};

@@ -1,40 +1,11 @@
 //! Reads from a module, in one pass, all that bears on whether a device can take it.
 
+use isomer_job::words::{instructions, string};
 use isomer_job::{PipelineStage, Stage};
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
 
-pub(super) const HEADER_WORDS: usize = 5;
 /// SPIR-V's own limit on the id bound.
 const MOST_IDS: usize = 0x40_0000;
-
-#[derive(Clone, Copy)]
-pub(super) struct Instruction<'a> {
-    /// `None` if isomer does not know it.
-    pub op: Option<Op>,
-    pub words: &'a [u32],
-}
-
-impl<'a> Instruction<'a> {
-    pub fn operands(&self) -> &'a [u32] {
-        &self.words[1..]
-    }
-}
-
-/// A module's instructions, as far as they are well framed.
-pub(super) fn instructions(module: &[u32]) -> impl Iterator<Item = Instruction<'_>> {
-    let mut rest = module.get(HEADER_WORDS..).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let first = *rest.first()?;
-        let words = rest.split_off(..(first >> 16) as usize)?;
-        let op = Op::from_u32(first & 0xffff);
-        (!words.is_empty()).then_some(Instruction { op, words })
-    })
-}
-
-pub(super) fn literal_string(words: &[u32]) -> String {
-    let bytes = words.iter().flat_map(|word| word.to_le_bytes());
-    bytes.take_while(|&byte| byte != 0).map(char::from).collect()
-}
 
 /// What one stage's module uses.
 #[derive(Default)]
@@ -114,10 +85,10 @@ impl Scanner<'_> {
     fn visit(&mut self, op: Op, operands: &[u32]) {
         match (op, operands) {
             (Op::Capability, &[capability]) => self.usage.capabilities.push(capability),
-            (Op::Extension, name) => self.usage.extensions.push(literal_string(name)),
+            (Op::Extension, name) => self.usage.extensions.push(string(name).0),
             (Op::EntryPoint, &[model, id, ref name @ ..]) => {
                 let stage = self.stage;
-                if model == stage.stage as u32 && literal_string(name) == stage.entry_point {
+                if model == stage.stage as u32 && string(name).0 == stage.entry_point {
                     self.entry_point = id;
                 }
             }

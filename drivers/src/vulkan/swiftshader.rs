@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::{env, fs, io};
 
+use isomer_job::words::{HEADER_WORDS, instructions, string};
 use isomer_job::{JobView, Replacement, ShaderId};
 use spirv::{ExecutionMode, Op};
 
 use super::adapter::Adapter;
-use super::scan::{HEADER_WORDS, instructions, literal_string};
 
 const SETTINGS: &str = "SwiftShader.ini";
 /// SwiftShader is the only device with this vendor id.
@@ -61,7 +61,7 @@ pub(super) fn adapt(adapter: &Adapter, view: JobView) -> Option<Vec<Replacement>
 
 fn is_request(op: Option<Op>, operands: &[u32]) -> bool {
     match (op, operands) {
-        (Some(Op::Extension), name) => literal_string(name) == "SPV_KHR_subgroup_uniform_control_flow",
+        (Some(Op::Extension), name) => string(name).0 == "SPV_KHR_subgroup_uniform_control_flow",
         (Some(Op::ExecutionMode), &[_, mode]) => mode == ExecutionMode::SubgroupUniformControlFlowKHR as u32,
         _ => false,
     }

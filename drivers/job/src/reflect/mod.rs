@@ -13,8 +13,6 @@ use crate::{DescriptorKind, Stage};
 pub use decorations::Decorations;
 pub use types::*;
 
-const HEADER_WORDS: usize = 5;
-
 /// A module's interface.
 #[derive(Clone, Debug, Default)]
 pub struct Module {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use spirv::{BuiltIn, Dim, ExecutionMode, ImageFormat, Op, StorageClass};
 
 use super::{
-    Decorations, EntryPoint, HEADER_WORDS, ImageType, Length, Member, Module, ModuleError, Type, TypeRef, Variable,
-    Vector, usage,
+    Decorations, EntryPoint, ImageType, Length, Member, Module, ModuleError, Type, TypeRef, Variable, Vector, usage,
 };
+use crate::words::{HEADER_WORDS, string};
 use crate::{Numeric, Stage, limits};
 
 #[derive(Clone)]
@@ -89,13 +89,6 @@ pub fn parse(words: &[u32]) -> Result<Module, ModuleError> {
     limits::PIPELINES.check(parser.entries.len())?;
     parser.module.entry_points = parser.entries.iter().map(|entry| parser.entry_point(entry)).collect();
     Ok(parser.module)
-}
-
-/// A literal string, and the words after it.
-fn string(words: &[u32]) -> (String, &[u32]) {
-    let bytes: Vec<u8> = words.iter().flat_map(|w| w.to_le_bytes()).take_while(|&b| b != 0).collect();
-    let rest = words.get(bytes.len() / 4 + 1..).unwrap_or_default();
-    (String::from_utf8_lossy(&bytes).into_owned(), rest)
 }
 
 impl<'a> Parser<'a> {
