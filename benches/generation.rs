@@ -38,7 +38,9 @@ pub fn measure() {
     let originals: Vec<PathBuf> = corpus::jobs().iter().map(|job| write_original(job, folder.path())).collect();
     let donors = write_donors(&originals, folder.path());
 
-    let ours = generate(&originals, &donors);
+    let ours = generate(&originals, &[&donors]);
+    // The next batch overwrites the files of this one.
+    let classic_speeds = ours.speeds();
     let megabytes = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss() >> 10;
     let peer = env::var_os("SPIRV_FUZZ").map(|program| (generate_with_peer(&program, &originals, &donors), program));
     println!(
@@ -62,6 +64,11 @@ pub fn measure() {
         println!("| `spirv-fuzz --replay`, a process for each | {:.0} |", replay_with(&[program], &ours));
     }
 
+    let all = generate(&originals, &[&donors, "--kinds=all", "--features=all"]);
+    println!("\n| Kinds | Variants per CPU second | Entries per CPU second | Median entries | Median bytes |");
+    println!("|---|{}", "--:|".repeat(4));
+    println!("| `classic` | {classic_speeds} |\n| `all` | {} |", all.speeds());
+
     println!("\n| Original | Bytes | Entries per CPU second |\n|---|--:|--:|");
     for (functions, stages) in [(2, 4), (20, 4), (2, 40)] {
         let job = synthetic_job(folder.path(), functions, stages);
@@ -69,7 +76,7 @@ pub fn measure() {
         let bytes = fs::metadata(&original).unwrap().len();
         println!(
             "| {functions} functions of {stages} loops | {bytes} | {:.0} |",
-            generate(&[original], &donors).rate()
+            generate(&[original], &[&donors]).rate()
         );
     }
 }
@@ -95,12 +102,12 @@ fn synthetic_job(folder: &Path, functions: usize, stages: usize) -> Job {
     isomer_job::load(&path, &LoadOptions::default()).unwrap()
 }
 
-fn generate(originals: &[PathBuf], donors: &str) -> Batch {
+fn generate(originals: &[PathBuf], flags: &[&str]) -> Batch {
     let mut batch = Batch::default();
     for (index, original) in originals.iter().enumerate() {
         let (out, first) = (original.with_extension("variants"), index * OUR_SEEDS);
         let mut command = Command::new(ISOMER);
-        command.args(["fuzz", donors, &format!("--seed={first}"), &format!("--count={OUR_SEEDS}"), "-o"]);
+        command.arg("fuzz").args(flags).args([&format!("--seed={first}"), &format!("--count={OUR_SEEDS}"), "-o"]);
         batch.seconds += cpu_seconds(command.args([&out, original])).expect("isomer fuzz succeeds");
         batch
             .samples
@@ -156,6 +163,10 @@ fn replay_with(program: &[&OsStr], batch: &Batch) -> f64 {
     entries as f64 / seconds
 }
 
+fn bytes(path: &Path) -> usize {
+    fs::metadata(path).unwrap().len() as usize
+}
+
 impl Sample {
     fn read(original: &Path, variant: PathBuf) -> Sample {
         let log = read_log(&variant);
@@ -169,17 +180,25 @@ impl Batch {
         self.samples.iter().map(|sample| sample.entries).sum::<usize>() as f64 / self.seconds
     }
 
+    /// Of the entries, and of the bytes.
+    fn medians(&self) -> String {
+        let entries = median(self.samples.iter().map(|sample| sample.entries));
+        format!("{entries} | {}", median(self.samples.iter().map(|sample| bytes(&sample.variant))))
+    }
+
+    fn speeds(&self) -> String {
+        format!("{:.0} | {:.0} | {}", self.samples.len() as f64 / self.seconds, self.rate(), self.medians())
+    }
+
     fn row(&self) -> String {
-        let bytes = |path: &Path| fs::metadata(path).unwrap().len() as usize;
         let percent = |holds: &dyn Fn(&&Sample) -> bool| {
             100.0 * self.samples.iter().filter(holds).count() as f64 / self.samples.len() as f64
         };
         format!(
-            "{} | {:.0} | {} | {} | {:.0}% | {:.0}%",
+            "{} | {:.0} | {} | {:.0}% | {:.0}%",
             self.samples.len(),
             self.rate(),
-            median(self.samples.iter().map(|sample| sample.entries)),
-            median(self.samples.iter().map(|sample| bytes(&sample.variant))),
+            self.medians(),
             percent(&|sample| sample.has_donated_code),
             percent(&|sample| bytes(&sample.variant) * 10 < bytes(&sample.original) * 11),
         )

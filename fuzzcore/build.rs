@@ -15,9 +15,13 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let messages = schema.file.iter().flat_map(|file| &file.message_type);
     let mut kinds = String::from("kinds! {\n");
-    for field in messages.filter(|message| message.name() == "Entry").flat_map(|entry| &entry.field) {
+    for field in messages.clone().filter(|message| message.name() == "Entry").flat_map(|entry| &entry.field) {
         let message = field.type_name().trim_start_matches(".isomer.log.");
         writeln!(kinds, "    {} {:?} {message}", field.number(), field.name())?;
+    }
+    kinds += "}\nbuilding_kinds! {\n";
+    for message in messages.filter(|message| message.field.iter().any(|field| field.name() == "first_fresh_id")) {
+        writeln!(kinds, "    {}", message.name())?;
     }
     fs::write(out.join("kinds.rs"), kinds + "}\n")?;
 

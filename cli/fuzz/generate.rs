@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use isomer_campaigns::corpus;
-use isomer_fuzzcore::{FuzzOptions, Kinds, Original, Profile, Reader, Seed, Strategy, fuzz_checked};
+use isomer_fuzzcore::{
+    Features, FuzzOptions, KindFilter, KindName, Kinds, Original, Profile, Reader, Seed, Strategy, fuzz_checked,
+};
 use rayon::prelude::*;
 
 use super::{Validator, about, files};
@@ -26,6 +28,15 @@ pub struct Generation {
     /// Which kinds of transformation to use
     #[arg(long, default_value = "classic")]
     kinds: KindsName,
+    /// With --kinds=all: what variants may come to need of a device, such as int64,subgroup_basic, or all [default: nothing]
+    #[arg(long, value_name = "FEATURE,...", value_parser = features)]
+    features: Option<Features>,
+    /// Use only these kinds, and those that prepare for them
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
+    include_kinds: Vec<KindName>,
+    /// Never use these kinds
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
+    exclude_kinds: Vec<KindName>,
     /// Use every pass, instead of a random subset
     #[arg(long)]
     enable_all_passes: bool,
@@ -60,6 +71,11 @@ enum TargetName {
     Wgsl,
 }
 
+fn features(list: &str) -> Result<Features, serde_json::Error> {
+    let names: Vec<String> = list.split(',').map(|name| name.trim().to_ascii_lowercase().replace('-', "_")).collect();
+    if names == ["all"] { Ok(Features::ALL) } else { serde_json::from_value(names.into()) }
+}
+
 impl Generation {
     pub fn run(&self, original: &Original, validator: &Validator, output: &Path) -> Result<(), Diagnostic> {
         let donors = self.donors.as_deref().map_or_else(|| Ok(corpus::donors()), files::read_donors)?;
@@ -91,12 +107,16 @@ impl Generation {
                 KindsName::Classic => Kinds::Classic,
                 KindsName::All => Kinds::All,
             },
+            filter: KindFilter {
+                include: self.include_kinds.iter().copied().collect(),
+                exclude: self.exclude_kinds.iter().copied().collect(),
+            },
             profile: Profile {
                 reader: match self.fuzzing_target {
                     TargetName::SpirV => Reader::SpirV,
                     TargetName::Wgsl => Reader::Wgsl,
                 },
-                ..Profile::default()
+                features: self.features.unwrap_or_default(),
             },
             strategy: match self.repeated_pass_strategy {
                 StrategyName::Looped => Strategy::Looped,

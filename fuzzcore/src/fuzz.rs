@@ -24,6 +24,7 @@ pub struct FuzzOptions {
     /// Use every pass, instead of a random subset for each variant.
     pub enable_all_passes: bool,
     /// Each variant draws a length from this range, and stops its repeated passes once its log is that long.
+    /// Each entry of isomer's own kinds counts as many as its code is worth.
     pub entries: RangeInclusive<usize>,
 }
 
@@ -37,6 +38,13 @@ impl Default for FuzzOptions {
             enable_all_passes: false,
             entries: 150..=760,
         }
+    }
+}
+
+impl FuzzOptions {
+    /// A filter that includes a few kinds would otherwise often leave a variant with none of their passes.
+    pub(crate) fn uses_every_pass(&self) -> bool {
+        self.enable_all_passes || !self.filter.include.is_empty()
     }
 }
 

@@ -9,6 +9,9 @@ use thiserror::Error;
 
 use crate::log::Entry;
 
+/// The numbers below it are spirv-fuzz's.
+pub(crate) const FIRST_OWN_KIND: u32 = 1000;
+
 /// Which kinds of transformation to use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,6 +33,16 @@ pub struct KindFilter {
 }
 
 impl KindFilter {
+    /// Whether it asks for any of spirv-fuzz's kinds, and for any of isomer's own.
+    pub(crate) fn leaves_classic_and_own(&self) -> [bool; 2] {
+        [false, true].map(|own| {
+            let mut names = Entry::KINDS.iter().filter(|&&(number, _)| (number >= FIRST_OWN_KIND) == own);
+            names.any(|&(_, name)| {
+                self.allows(name) && (self.include.is_empty() || self.include.contains(&KindName(name)))
+            })
+        })
+    }
+
     pub(crate) fn allows(&self, kind: &'static str) -> bool {
         let prepares = || {
             ["add_type_", "add_constant_"].iter().any(|prefix| kind.starts_with(prefix))

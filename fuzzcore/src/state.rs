@@ -32,6 +32,7 @@ impl State {
         let completed = (notes.overflow != self.overflow).then(|| entry.completed(&plan));
         self.overflow = notes.overflow;
         self.staleness.follow(T::NUMBER);
+        self.facts.has_outlived_observations |= !T::STATES_AN_OBSERVATION;
         T::apply(plan, &mut Editor::new(&mut self.module), &mut self.facts);
         Ok(Applied { breaches: notes.breaches, completed })
     }

@@ -69,6 +69,7 @@ impl Triage<'_> {
             job: trial.subject.job.name.clone(),
             shader: best.case.shader,
             seed: best.case.seed,
+            added_capabilities: trial.subject.added_capabilities(&best.case),
             culprit,
             attribution,
             verdict,

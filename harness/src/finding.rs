@@ -59,6 +59,9 @@ pub struct Description {
     pub shader: ShaderId,
     /// The variant's seed. A finding in an original has none.
     pub seed: Option<u64>,
+    /// The SPIR-V capabilities that the shrunk variant declares, and its original does not.
+    #[serde(default)]
+    pub added_capabilities: Vec<String>,
     pub culprit: Culprit,
     /// Why the culprit is blamed, where there is more than a driver to blame.
     pub attribution: String,

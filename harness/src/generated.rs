@@ -87,7 +87,7 @@ fn format(numeric: Numeric, bits: u32, components: usize) -> Format {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     //! `ISOMER_SEEDS=FIRST..END` runs other seeds, or more.
 
     use std::ops::Range;
@@ -98,11 +98,14 @@ mod tests {
 
     use super::*;
 
-    fn jobs(usual: Range<u64>) -> impl Iterator<Item = Job> {
+    pub(crate) fn seeds(usual: Range<u64>) -> Range<u64> {
         let given = std::env::var("ISOMER_SEEDS").ok();
         let ends = given.as_deref().map(|text| text.split_once("..").expect("seeds are given as FIRST..END"));
-        let seeds = ends.map_or(usual, |(first, end)| first.parse().unwrap()..end.parse().unwrap());
-        seeds.map(|seed| {
+        ends.map_or(usual, |(first, end)| first.parse().unwrap()..end.parse().unwrap())
+    }
+
+    fn jobs(usual: Range<u64>) -> impl Iterator<Item = Job> {
+        seeds(usual).map(|seed| {
             let reader = if seed % 5 == 0 { Reader::Naga } else { Reader::SpirV };
             Job::clone(&Subject::generated(seed, Profile { reader, features: Features::ALL }).job)
         })

@@ -28,6 +28,8 @@ mod reproduce;
 mod rig;
 mod shrinking;
 mod signature;
+#[cfg(test)]
+mod soundness;
 mod standalone;
 mod subject;
 mod system;

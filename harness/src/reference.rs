@@ -4,8 +4,9 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use isomer_interp::{Bounds, Failure, Interpreted, Options};
-use isomer_job::{Job, JobView, Outputs};
+use isomer_fuzzcore::Observations;
+use isomer_interp::{Bounds, Failure, Interpreted, Observed, Options};
+use isomer_job::{Job, JobView, Outputs, ShaderId};
 use serde::{Deserialize, Serialize};
 
 use crate::cache::Cache;
@@ -50,6 +51,18 @@ impl References {
             Some(reference)
         })?;
         Some(known.push_mut(Arc::new(reference)).clone())
+    }
+
+    /// What a shader does on the job's inputs, if that is the same on every device.
+    pub fn observations(&self, job: &Job, shader: ShaderId) -> Option<Observations> {
+        // Any size of subgroup will do: a job to which it matters has no observations.
+        let known = self.known.lock().unwrap_or_else(PoisonError::into_inner).first().cloned();
+        let reference = known.or_else(|| self.get(job, &Options::default()))?;
+        let is_certain =
+            |done: &&Interpreted<Bounds>| reference.sample.is_none() && !done.uses_subgroups && !done.may_stray;
+        let done = reference.result.as_ref().ok().filter(is_certain)?;
+        let Observed { entered, ranges } = done.observed.get(&shader.0)?.clone();
+        Some(Observations { entered, ranges, loop_iterations: done.cost.loop_iterations })
     }
 }
 

@@ -85,6 +85,9 @@ impl Subject {
     pub fn variant(&self, generator: &Generator, profile: Profile, seed: u64) -> Case {
         let shader = self.shader(seed);
         let options = FuzzOptions { kinds: generator.kinds, profile, ..FuzzOptions::default() };
+        if options.kinds == Kinds::All {
+            self.original(shader).observe(|| self.references.observations(&self.job, shader));
+        }
         let variant = fuzz(self.original(shader), &generator.donors, &options, Seed(seed));
         Case { shader, seed: Some(seed), words: variant.to_words(), log: variant.log, passes: Vec::new() }
     }
@@ -99,6 +102,11 @@ impl Subject {
     pub(crate) fn replay(&self, case: &Case, log: &Log, strictness: Strictness) -> Case {
         let variant = replay(self.original(case.shader), log, strictness).variant;
         case.with(variant.to_words(), variant.log)
+    }
+
+    pub(crate) fn added_capabilities(&self, case: &Case) -> Vec<String> {
+        let variant = Module::from_words(&case.words);
+        variant.map_or(Vec::new(), |variant| variant.capabilities_beyond(self.original(case.shader).module()))
     }
 
     pub(crate) fn original(&self, shader: ShaderId) -> &Original {
@@ -139,6 +147,7 @@ fn original(job: &Job, id: ShaderId) -> Result<Original, Unfit> {
 /// The module of one of a job's shaders, with what the job's uniforms say of it.
 pub(crate) fn with_facts(job: &Job, id: ShaderId, module: Module) -> Original {
     let mut original = Original::new(module);
+    original.set_inputs_hash(inputs_hash(job));
     for scalar in job.uniform_scalars(id) {
         // A refused fact only leaves one scalar fewer to hide constants behind.
         let _ = original.add_uniform_fact(&UniformFact {
@@ -149,6 +158,14 @@ pub(crate) fn with_facts(job: &Job, id: ShaderId, module: Module) -> Original {
         });
     }
     original
+}
+
+/// Stands for all that decides what the job's shaders see. Its name and its expectations do not.
+fn inputs_hash(job: &Job) -> u32 {
+    let code: Vec<_> = job.shaders.iter().map(|shader| &shader.words).collect();
+    let inputs = (code, &job.resources, &job.samplers, &job.pipelines, &job.commands);
+    let hash = blake3::hash(&postcard::to_stdvec(&inputs).expect("a job is plain data"));
+    u32::from_le_bytes(*hash.as_bytes().first_chunk().expect("a hash has 32 bytes"))
 }
 
 /// What `spirv-val` has against a module.

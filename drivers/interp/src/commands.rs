@@ -45,7 +45,13 @@ pub fn execute(
         done.map_err(|fault| fault.explain(view))?;
     }
     *hindsight = world.hindsight;
-    Ok(Interpreted { outputs, cost: world.cost, uses_subgroups: world.uses_subgroups, may_stray: world.may_stray })
+    Ok(Interpreted {
+        outputs,
+        cost: world.cost,
+        uses_subgroups: world.uses_subgroups,
+        may_stray: world.may_stray,
+        observed: world.observer.finish(),
+    })
 }
 
 fn check_defined(output: &Output, memory: &Memory) -> Fallible {

@@ -14,6 +14,7 @@ mod failure;
 mod lower;
 mod memory;
 mod module;
+mod observe;
 mod register;
 mod sample;
 mod span;
@@ -22,6 +23,7 @@ mod value;
 mod wave;
 mod world;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -30,6 +32,7 @@ use serde::{Deserialize, Serialize};
 
 pub use bounds::{Allowed, Bounds, Census};
 pub use failure::{Failure, Hazard, Sink, Site, UndefinedBehaviour};
+pub use observe::Observed;
 
 use memory::Hindsight;
 use world::Mode;
@@ -70,6 +73,8 @@ pub struct Interpreted<T> {
     pub uses_subgroups: bool,
     /// An access may have been out of bounds. The outputs allow for that, but it could still crash a driver.
     pub may_stray: bool,
+    /// From [`bound`] alone: what each shader did, by its position in the job.
+    pub observed: BTreeMap<usize, Observed>,
 }
 
 /// The work that a job took. It is the same on every machine.
@@ -106,7 +111,7 @@ pub fn bound(job: JobView, options: &Options) -> Result<Interpreted<Bounds>, Fai
 
 impl<T> Interpreted<T> {
     fn map<U>(self, convert: impl FnOnce(T) -> U) -> Interpreted<U> {
-        let Self { outputs, cost, uses_subgroups, may_stray } = self;
-        Interpreted { outputs: convert(outputs), cost, uses_subgroups, may_stray }
+        let Self { outputs, cost, uses_subgroups, may_stray, observed } = self;
+        Interpreted { outputs: convert(outputs), cost, uses_subgroups, may_stray, observed }
     }
 }

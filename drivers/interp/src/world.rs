@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::failure::{At, Failure, Fallible, Fault, Hazard, Sink, unsupported};
 use crate::memory::{Access, Barriers, Hindsight, Mark, Memory, Purpose, Shadow, Verdict};
+use crate::observe::Observer;
 use crate::register::has;
 use crate::wave::Wave;
 use crate::{Cost, Options};
@@ -84,6 +85,7 @@ pub struct World {
     pub cost: Cost,
     pub uses_subgroups: bool,
     pub may_stray: bool,
+    pub observer: Observer,
     options: Options,
 }
 

@@ -40,6 +40,8 @@ impl Module {
             | Op::SMulExtended
             | Op::QuantizeToF16
             | Op::CopyLogical
+            | Op::GroupNonUniformAllEqual
+            | Op::GroupNonUniformBallotBitExtract
             | Op::TerminateInvocation
             | Op::DemoteToHelperInvocation => 1,
             Op::SNegate => usize::from(self.int(self.lanes(ty).0).is_some_and(|int| !int.is_signed())),

@@ -52,6 +52,12 @@ impl Module {
         &self.preamble().capabilities
     }
 
+    /// The names of the capabilities that this module declares and `original` does not.
+    pub fn capabilities_beyond(&self, original: &Module) -> Vec<String> {
+        let added = self.capabilities().iter().filter(|capability| !original.capabilities().contains(capability));
+        added.filter_map(|&number| Capability::from_u32(number)).map(|capability| format!("{capability:?}")).collect()
+    }
+
     pub(crate) fn has_capability(&self, capability: Capability) -> bool {
         self.capabilities().contains(&(capability as u32))
             || (capability == Capability::VariablePointersStorageBuffer

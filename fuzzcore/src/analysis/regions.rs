@@ -2,7 +2,9 @@
 
 use std::iter::successors;
 
-use crate::ir::{Block, Inst, Module};
+use crate::ir::{Block, Inst, Module, Op};
+
+const MAX_ENCLOSED: usize = 96;
 
 /// The blocks that `entry` dominates and `exit` post-dominates.
 #[derive(Clone, Debug)]
@@ -51,6 +53,36 @@ impl Module {
                 && (block == exit || self.structural_successors(block).all(|next| region.contains(self, next)))
         };
         region.blocks.iter().all(is_whole).then_some(region)
+    }
+
+    /// The blocks that lie from `starts` up to those that `is_end` accepts, in layout order. `None` if they are many,
+    /// if one is unreachable, or if any other block than they and `source` branches to one or gives it a role.
+    pub(crate) fn enclosed(
+        &self,
+        source: Block,
+        starts: impl IntoIterator<Item = Block>,
+        is_end: impl Fn(Block) -> bool,
+    ) -> Option<Vec<Block>> {
+        let (mut blocks, mut pending) = (Vec::new(), Vec::from_iter(starts));
+        while let Some(block) = pending.pop() {
+            if is_end(block) || blocks.contains(&block) {
+                continue;
+            }
+            if block == source || blocks.len() == MAX_ENCLOSED || !self.dominates(source, block) {
+                return None;
+            }
+            blocks.push(block);
+            pending.extend(self.structural_successors(block));
+        }
+        blocks.sort_unstable_by_key(|&block| self.block_rank(block));
+        let is_own = |block| block == source || blocks.contains(&block);
+        blocks.iter().all(|&block| self.blocks_leading_to(block).all(is_own)).then_some(blocks)
+    }
+
+    /// The blocks of which `block` is a structural successor.
+    pub(crate) fn blocks_leading_to(&self, block: Block) -> impl Iterator<Item = Block> {
+        let users = self.uses(self.label(block)).map(|site| site.user);
+        users.filter(|&user| self.op(user) != Op::Phi).filter_map(|user| self.block_of(user))
     }
 
     /// The likely exits of regions from `entry`, nearest first and starting with itself.

@@ -40,6 +40,20 @@ pub(crate) enum Type<'a> {
     Missing,
 }
 
+impl Type<'_> {
+    /// What arithmetic on a scalar of another width than 32 bits takes.
+    pub fn capability(self) -> Option<Capability> {
+        match self {
+            Type::Int(Int { width: 8, .. }) => Some(Capability::Int8),
+            Type::Int(Int { width: 16, .. }) => Some(Capability::Int16),
+            Type::Int(Int { width: 64, .. }) => Some(Capability::Int64),
+            Type::Float { width: 16 } => Some(Capability::Float16),
+            Type::Float { width: 64 } => Some(Capability::Float64),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Int {
     pub width: u32,
@@ -49,6 +63,19 @@ pub(crate) struct Int {
 impl Int {
     pub const I32: Int = Int { width: 32, signedness: Signedness::Signed };
     pub const U32: Int = Int { width: 32, signedness: Signedness::Unsigned };
+
+    pub fn unsigned(width: u32) -> Int {
+        Int { width, signedness: Signedness::Unsigned }
+    }
+
+    pub fn signed(width: u32) -> Int {
+        Int { width, signedness: Signedness::Signed }
+    }
+
+    /// Every bit of a value.
+    pub fn mask(self) -> u64 {
+        !u64::MAX.unbounded_shl(self.width)
+    }
 
     pub fn is_signed(self) -> bool {
         self.signedness == Signedness::Signed
@@ -277,13 +304,21 @@ impl Module {
     pub(crate) fn supports_scalar(&self, scalar: Type) -> bool {
         match scalar {
             Type::Bool | Type::Int(Int { width: 32, .. }) | Type::Float { width: 32 } => true,
-            Type::Int(Int { width: 8, .. }) => self.has_capability(Capability::Int8),
-            Type::Int(Int { width: 16, .. }) => self.has_capability(Capability::Int16),
-            Type::Int(Int { width: 64, .. }) => self.has_capability(Capability::Int64),
-            Type::Float { width: 16 } => self.has_capability(Capability::Float16),
-            Type::Float { width: 64 } => self.has_capability(Capability::Float64),
-            _ => false,
+            _ => scalar.capability().is_some_and(|capability| self.has_capability(capability)),
         }
+    }
+
+    /// Whether arithmetic on these scalars is allowed, or can be by adding a capability. That is left alone where the
+    /// module stores such scalars, since the summaries of its types would then be out of date.
+    pub(crate) fn can_support_scalar(&self, scalar: Type) -> bool {
+        let is_declared = match scalar {
+            Type::Int(Int { width, .. }) => {
+                [0, 1].iter().any(|&sign| self.find_type(Op::TypeInt, &[width, sign]).is_some())
+            }
+            Type::Float { width } => self.find_type(Op::TypeFloat, &[width]).is_some(),
+            _ => true,
+        };
+        self.supports_scalar(scalar) || (scalar.capability().is_some() && !is_declared)
     }
 
     pub(crate) fn summarise_type(&self, ty: Id) -> TypeSummary {

@@ -22,6 +22,10 @@ pub(crate) struct Facts {
     irrelevant: Vec<Id>,
     pub synonyms: Synonyms,
     pub uniforms: Arc<Uniforms>,
+    /// Names the inputs that the shader runs on, if they are known.
+    pub inputs_hash: Option<u32>,
+    /// An entry may have made a block run, or an instruction see operands, that the original's did not.
+    pub has_outlived_observations: bool,
 }
 
 #[derive(Clone, Copy)]

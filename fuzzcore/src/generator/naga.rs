@@ -4,7 +4,7 @@
 //! every kind any knowledge of naga.
 
 use super::work::Work;
-use super::{Generator, Pools};
+use super::{Generator, OwnShare, Pools};
 use crate::state::State;
 
 /// The last point at which the variant was no less readable than its original.
@@ -12,6 +12,7 @@ pub(super) struct Readable {
     state: State,
     pools: Pools,
     entries: usize,
+    own: OwnShare,
     spare_work: Work,
     obstacles: usize,
 }
@@ -19,7 +20,7 @@ pub(super) struct Readable {
 impl Generator<'_> {
     pub(super) fn as_readable(&self, obstacles: usize) -> Readable {
         let (state, pools) = (self.state.clone(), self.pools.clone());
-        Readable { state, pools, entries: self.log.len(), spare_work: self.spare_work.get(), obstacles }
+        Readable { state, pools, entries: self.log.len(), own: self.own, spare_work: self.spare_work.get(), obstacles }
     }
 
     pub(super) fn stay_readable(&mut self) {
@@ -30,6 +31,7 @@ impl Generator<'_> {
         } else {
             (self.state, self.pools) = (last.state.clone(), last.pools.clone());
             self.log.truncate(last.entries);
+            self.own = last.own;
             self.spare_work.set(last.spare_work);
         }
     }

@@ -52,6 +52,8 @@ impl Work {
 
 /// The iterations that an original may run in all. Passing the driver's cap spoils a test, so this is the worst case.
 const ITERATIONS_OF_ORIGINAL: u64 = 5000;
+/// Where they have been counted, this allows for the loops that a variant puts around them.
+const ADDED_TRIPS: u64 = 3;
 /// The trips of one loop. A wrong guess only costs time, so this is a typical case.
 const TYPICAL_TRIPS: u64 = 8;
 /// A block that takes more functions than this to weigh is too costly for anything.
@@ -121,9 +123,11 @@ impl Generator<'_> {
         let own = if module.is_entry_point(func) { Work::ONCE } else { Work::NONE };
         let sites = module.calls_of(func).filter_map(|call| module.block_of(call));
         let calls = sites.fold(own, |sum, site| sum.plus(self.weight(site, visits)));
+        let observed = self.observations().map(|seen| seen.loop_iterations.saturating_mul(ADDED_TRIPS));
+        let iterations_of_original = observed.unwrap_or(u64::MAX).min(ITERATIONS_OF_ORIGINAL);
         module.loops_running(block).fold(calls, |outer, _| Work {
             steps: outer.steps.saturating_mul(TYPICAL_TRIPS),
-            iterations: outer.iterations.max(ITERATIONS_OF_ORIGINAL),
+            iterations: outer.iterations.max(iterations_of_original),
             ..outer
         })
     }

@@ -46,6 +46,15 @@ impl<'a> Editor<'a> {
         self.0.header.bound = self.bound().max(id.into().0 + 1);
     }
 
+    /// The same editor, for a shorter time.
+    pub fn reborrow(&mut self) -> Editor<'_> {
+        Editor(self.0)
+    }
+
+    pub fn raise_version(&mut self, version: Version) {
+        self.0.header.version = self.version().max(version);
+    }
+
     pub fn insert(&mut self, position: Position, instruction: Instruction) -> Inst {
         let inst = self.create(instruction);
         self.attach(inst, position);

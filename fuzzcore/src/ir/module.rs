@@ -44,6 +44,7 @@ pub(super) struct Header {
 pub(crate) struct Version(pub(super) u32);
 
 impl Version {
+    pub const V1_3: Version = Version(0x1_0300);
     pub const V1_4: Version = Version(0x1_0400);
     pub const V1_6: Version = Version(0x1_0600);
 }

@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 use prost_reflect::{DynamicMessage, FieldDescriptor, Kind, ReflectMessage, Value};
 
 use super::files::descriptor;
+use super::source::Origin;
 use super::text::{MAX_ITEMS, show};
-use super::{Entry, IdUseDescriptor, Instruction, InstructionDescriptor, UniformBufferElementDescriptor};
+use super::{Entry, IdUseDescriptor, Instruction, InstructionDescriptor, Source, UniformBufferElementDescriptor};
 use crate::ir::Op;
 use rspirv::spirv::{FunctionControl, LoopControl, MemoryAccess, SelectionControl};
 
@@ -69,6 +70,16 @@ fn phrase(field: &FieldDescriptor, value: &Value, holds_ids: bool) -> Option<Str
         Value::Message(message) if is_of("UniformBufferElementDescriptor") => {
             let UniformBufferElementDescriptor { descriptor_set, binding, index } = message.transcode_to().ok()?;
             format!("element {index:?} of the uniform at set {descriptor_set}, binding {binding}")
+        }
+        Value::Message(message) if is_of("Source") => {
+            let part = |name| {
+                phrase(&message.descriptor().get_field_by_name(name)?, &*message.get_field_by_name(name)?, false)
+            };
+            match message.transcode_to::<Source>().ok()?.origin() {
+                Origin::Constant => "a constant".into(),
+                Origin::Uniform => part("uniform")?,
+                Origin::WorkgroupId | Origin::InvocationId => format!("the {}", part("origin")?),
+            }
         }
         Value::U32(id) if holds_ids => format!("%{id}"),
         Value::U32(number) => notation(field.name(), *number).unwrap_or_else(|| show(field, value).to_string()),

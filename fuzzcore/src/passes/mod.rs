@@ -6,6 +6,8 @@ mod data;
 mod declarations;
 mod functions;
 mod memory;
+mod own;
+mod own_schedule;
 mod schedule;
 mod table;
 
@@ -29,6 +31,8 @@ pub(crate) struct Pass {
     /// The percentage of its sites that the pass takes. Each variant draws one from this range.
     rate: RangeInclusive<u32>,
     pub reach: Reach,
+    /// One run takes at most this many sites. Many short runs build on each other more than a few long ones.
+    pub most_sites: usize,
     /// The repeated passes that are likely to find something to do after this one, by position.
     then: &'static [usize],
 }

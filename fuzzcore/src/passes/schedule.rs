@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Pass;
+use super::own_schedule::OwnSchedule;
 use super::table::{FINAL, REPEATED};
 use crate::generator::{Generator, Random};
 
@@ -26,6 +27,7 @@ pub enum Strategy {
 }
 
 pub(crate) struct Schedule {
+    own: OwnSchedule,
     strategy: Strategy,
     /// By position among the repeated passes.
     is_enabled: Vec<bool>,
@@ -46,13 +48,12 @@ impl Schedule {
     pub fn new(generator: &Generator) -> Schedule {
         let (options, random) = (generator.options(), generator.random());
         let enable = |pass: &Pass| {
-            options.enable_all_passes
-                || !options.filter.include.is_empty()
-                || random.chance(if FAVOURED.contains(&pass.name) { 90 } else { 50 })
+            options.uses_every_pass() || random.chance(if FAVOURED.contains(&pass.name) { 90 } else { 50 })
         };
         let mut is_enabled: Vec<bool> = REPEATED.iter().map(enable).collect();
         is_enabled[random.below(REPEATED.len())] = true;
         Schedule {
+            own: OwnSchedule::new(generator),
             strategy: options.strategy,
             enabled: (0..REPEATED.len()).filter(|&pass| is_enabled[pass]).collect(),
             is_enabled,
@@ -76,11 +77,16 @@ impl Schedule {
     }
 
     pub fn next(&mut self, generator: &Generator) -> Option<&'static Pass> {
-        if self.runs == MAX_PASS_RUNS || generator.is_full() {
-            self.runs = MAX_PASS_RUNS;
-            return self.finals.pop_front();
+        let is_done = self.runs == MAX_PASS_RUNS || generator.is_full();
+        if let Some(pass) = self.own.first.pop_front().or_else(|| self.own.next(generator, is_done)) {
+            return Some(pass);
         }
-        let (random, entries) = (generator.random(), generator.entries());
+        if is_done {
+            self.runs = MAX_PASS_RUNS;
+            self.own.stop();
+            return self.own.last.pop_front().or_else(|| self.finals.pop_front());
+        }
+        let (random, entries) = (generator.random(), generator.classic_entries());
         if let Some(last) = self.last {
             self.was_idle[last] = entries == self.entries_before_last;
         }

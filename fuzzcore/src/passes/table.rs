@@ -1,6 +1,8 @@
-//! Every pass, with its rate and the passes that it recommends.
+//! Every pass for spirv-fuzz's kinds, with its rate and the passes that it recommends.
 
 use super::{Pass, Reach, arithmetic, control_flow, data, declarations, functions, memory};
+
+const MAX_SITES: usize = 16;
 
 macro_rules! repeated {
     ($($family:ident::$name:ident, $rate:expr, $reach:ident, [$($then:ident),*];)*) => {
@@ -16,6 +18,7 @@ macro_rules! repeated {
             run: $family::$name,
             rate: $rate,
             reach: Reach::$reach,
+            most_sites: MAX_SITES,
             then: &[$(Position::$then as usize),*],
         }),*];
     };
@@ -25,7 +28,7 @@ macro_rules! once {
     ($($family:ident::$name:ident, $rate:expr, $reach:ident;)*) => {
         /// The passes that run last, once each and in this order.
         pub(super) const FINAL: &[Pass] = &[
-            $(Pass { name: stringify!($name), run: $family::$name, rate: $rate, reach: Reach::$reach, then: &[] }),*
+            $(Pass { name: stringify!($name), run: $family::$name, rate: $rate, reach: Reach::$reach, most_sites: MAX_SITES, then: &[] }),*
         ];
     };
 }

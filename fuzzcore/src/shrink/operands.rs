@@ -104,7 +104,7 @@ fn shortening(best: &Candidate, length: usize, index: usize) -> Rewrite {
     shortened.collect()
 }
 
-/// `entry` after `edit` has seen each of its fields, lists and their items.
+/// `entry` after `edit` has seen each of its fields, lists and their items. A fact is left alone: edited, it is false.
 fn edited(entry: &Entry, edit: &mut dyn FnMut(&mut Value)) -> Entry {
     fn visit(value: &mut Value, edit: &mut dyn FnMut(&mut Value)) {
         edit(value);
@@ -113,6 +113,9 @@ fn edited(entry: &Entry, edit: &mut dyn FnMut(&mut Value)) -> Entry {
             Value::Message(message) => message.fields_mut().for_each(|(_, field)| visit(field, edit)),
             _ => {}
         }
+    }
+    if entry.states_an_observation() {
+        return entry.clone();
     }
     let mut message: DynamicMessage = entry.reflected();
     message.fields_mut().for_each(|(_, kind)| visit(kind, edit));

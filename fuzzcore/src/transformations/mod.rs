@@ -1,14 +1,20 @@
 //! The kinds of transformation: one file each, which gives a message of the log its meaning.
 
 mod arithmetic;
+pub(crate) mod building;
 mod checks;
 pub(crate) mod control_flow;
 mod data;
 mod declarations;
+mod divergence;
 mod functions;
 mod id_map;
+mod identities;
+mod knowledge;
 mod memory;
+mod pressure;
 mod registry;
+pub(crate) mod restructuring;
 mod rules;
 
 use smallvec::SmallVec;
@@ -44,6 +50,9 @@ pub(crate) fn fresh_ids(ids: impl IntoIterator<Item = u32>) -> FreshIds {
 pub(crate) trait Transformation: Clone {
     /// All that `apply` needs, looked up.
     type Plan;
+
+    /// Whether the kind relies on what the original was seen to do. Only such kinds keep all of that true.
+    const STATES_AN_OBSERVATION: bool = false;
 
     /// Checks spirv-fuzz's precondition and the soundness rules. Any field may hold anything.
     fn plan(&self, module: &Module, facts: &Facts, notes: &mut Notes) -> Result<Self::Plan, Skip>;

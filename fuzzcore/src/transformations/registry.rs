@@ -1,5 +1,6 @@
 //! Ties each field of the log's `Entry` message to the kind that it holds.
 
+use super::building::TakesRun;
 use super::{FreshIds, Rules, Skip, Transformation};
 use crate::log::{self, Entry, entry};
 use crate::state::{Applied, State};
@@ -43,6 +44,14 @@ macro_rules! kinds {
                 }
             }
 
+            /// Whether the entry states a fact about its job, which no precondition can check.
+            pub(crate) fn states_an_observation(&self) -> bool {
+                match &self.kind {
+                    $(Some(entry::Kind::$kind(_)) => <log::$kind as Transformation>::STATES_AN_OBSERVATION,)*
+                    None => false,
+                }
+            }
+
             pub(crate) fn apply_to(&self, state: &mut State, allowed: Rules) -> Result<Applied<Entry>, Skip> {
                 match &self.kind {
                     $(Some(entry::Kind::$kind(message)) => apply(message, state, allowed),)*
@@ -51,6 +60,16 @@ macro_rules! kinds {
             }
         }
     };
+}
+
+macro_rules! building_kinds {
+    ($($kind:ident)*) => {$(
+        impl TakesRun for log::$kind {
+            fn first_fresh_id(&self) -> u32 {
+                self.first_fresh_id
+            }
+        }
+    )*};
 }
 
 include!(concat!(env!("OUT_DIR"), "/kinds.rs"));

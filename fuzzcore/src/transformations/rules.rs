@@ -31,6 +31,7 @@ rules! {
     EffectfulLivesafe: "calls a function livesafe that can end the invocation or write relevant memory",
     UnsafeOutlining: "calls from live code a part of a livesafe function that is not livesafe by its own content",
     StaleFact: "makes a recorded fact untrue",
+    OtherInputs: "relies on what the shader does on certain inputs, which are not known to be the present ones",
     Aliasing: "gives a function two ways to reach one variable",
     InitializerInLoop: "inlines an initialized variable into a loop, where it is initialized only once",
 

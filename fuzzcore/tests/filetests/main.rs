@@ -10,6 +10,8 @@
 //! `vulkan1.1`. The module is validated at the start and after each step. A step that breaks a soundness rule is shown
 //! and then undone. `INSTA_UPDATE=always` rewrites the snapshots.
 //!
+//! `; module: NAME` takes the module from `NAME.module` in this folder, and `; inputs: N` names the shader's inputs.
+//!
 //! Functions after a line `; offered:` are not in the original, and `add_function instruction=%30` adds one of them.
 
 mod notation;
@@ -54,7 +56,11 @@ fn files(extension: &str) -> impl Iterator<Item = std::path::PathBuf> {
 }
 
 fn check(path: &Path) {
-    let transcript = run(&std::fs::read_to_string(path).unwrap());
+    let mut source = std::fs::read_to_string(path).unwrap();
+    if let Some(name) = source.lines().find_map(|line| line.strip_prefix("; module: ")) {
+        source += &std::fs::read_to_string(format!("{ROOT}/{name}.module")).unwrap();
+    }
+    let transcript = run(&source);
     insta::with_settings!({
         snapshot_path => path.parent().unwrap(),
         prepend_module_to_snapshot => false,
@@ -76,6 +82,7 @@ fn run(source: &str) -> String {
     };
     tools::validate(&bytes, environment).unwrap_or_else(|error| panic!("the original is invalid: {error}"));
     let mut original = Original::new(Module::from_bytes(&bytes).unwrap());
+    directives("; inputs: ").for_each(|hash| original.set_inputs_hash(hash.parse().unwrap()));
     let mut transcript = String::new();
     for fact in directives("; fact: ") {
         if let Err(refusal) = original.add_fact(&notation::parse("Fact", fact)) {

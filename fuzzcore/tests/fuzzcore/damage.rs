@@ -1,11 +1,11 @@
 //! Damaged modules and logs give an error or a result, and never a panic.
 
-use isomer_fuzzcore::{Donors, FuzzOptions, Log, Module, Original, Seed, Strictness, fuzz, replay};
+use isomer_fuzzcore::{Donors, Log, Module, Original, Seed, Strictness, fuzz, replay};
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
 use crate::seeds;
-use crate::shaders::Shader;
+use crate::shaders::{Shader, every_kind};
 
 struct Damage(Pcg32);
 
@@ -50,7 +50,7 @@ fn a_damaged_module_is_refused_or_can_be_fuzzed_and_donated() {
         };
         accepted += 1;
         assert!(module.to_words() == words);
-        let variant = fuzz(&Original::new(module.clone()), &Donors::new(vec![module]), &FuzzOptions::default(), seed);
+        let variant = fuzz(&Original::new(module.clone()), &Donors::new(vec![module]), &every_kind(), seed);
         assert!(variant.to_words().len() > 5);
     }
     assert!(accepted > 100 && refused > 100, "{accepted} accepted and {refused} refused");

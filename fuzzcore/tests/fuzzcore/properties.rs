@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use isomer_fuzzcore::{
-    Donors, Entry, FuzzOptions, Interest, Log, Seed, ShrinkOptions, Strictness, Variant, fuzz, replay, shrink,
-    shrink_in_parallel,
+    Donors, Entry, Interest, Log, Seed, ShrinkOptions, Strictness, Variant, fuzz, replay, shrink, shrink_in_parallel,
 };
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
 use crate::seeds;
-use crate::shaders::{SHADERS, Shader};
+use crate::shaders::{SHADERS, Shader, every_kind};
 
 /// A random part of a log: often nearly all of it, and sometimes little.
 pub fn thinned(log: &Log, seed: Seed) -> Log {
@@ -105,7 +104,7 @@ fn every_kind_is_in_at_least_one_log_in_a_hundred() {
     let donors = Donors::new(built_in.map(|shader| shader.original.module().clone()).collect());
     let (mut logs_with, mut total) = (BTreeMap::from_iter(Entry::KINDS.iter().map(|&(_, name)| (name, 0))), 0);
     for (seed, shader) in seeds(3000).zip(corpus.iter().cycle()) {
-        let variant = fuzz(&shader.original, &donors, &FuzzOptions::default(), seed);
+        let variant = fuzz(&shader.original, &donors, &every_kind(), seed);
         let mut names: Vec<&str> = variant.log.entries().iter().map(Entry::name).collect();
         names.sort_unstable();
         names.dedup();

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use isomer_fuzzcore::log::FactSequence;
-use isomer_fuzzcore::{Donors, FuzzOptions, Module, Original, Seed, Variant, fuzz};
+use isomer_fuzzcore::{Donors, Features, FuzzOptions, Module, Observations, Original, Profile, Seed, Variant, fuzz};
 use serde_json::json;
 
 use crate::{in_crate, read_module, tools};
@@ -62,6 +62,18 @@ pub static SHADERS: LazyLock<Vec<Shader>> = LazyLock::new(|| {
 pub static DONORS: LazyLock<Donors> =
     LazyLock::new(|| Donors::new(SHADERS.iter().map(|shader| shader.original.module().clone()).collect()));
 
+/// The default options, for a target that has every feature.
+pub fn every_kind() -> FuzzOptions {
+    FuzzOptions { profile: Profile { features: Features::ALL, ..Profile::default() }, ..FuzzOptions::default() }
+}
+
+/// Says that one block in eight never runs and that some ids are small, which validity does not depend on.
+fn made_up_observations(module: &Module) -> Observations {
+    let ids = 0..module.bound();
+    let ranges = ids.clone().step_by(3).map(|id| (id, [id % 2, 1 + id % 7])).collect();
+    Observations { entered: ids.filter(|id| id % 8 != 0).collect(), ranges, loop_iterations: 50 }
+}
+
 impl Shader {
     /// Seeds take the shaders in turn.
     pub fn of(seed: Seed) -> &'static Shader {
@@ -69,7 +81,7 @@ impl Shader {
     }
 
     pub fn fuzz(&self, seed: Seed) -> Variant {
-        fuzz(&self.original, &DONORS, &FuzzOptions::default(), seed)
+        fuzz(&self.original, &DONORS, &every_kind(), seed)
     }
 
     pub fn validate(&self, variant: &Variant) -> Result<(), String> {
@@ -78,6 +90,8 @@ impl Shader {
 
     fn new(source: &Path, form: &str, path: PathBuf, environment: &'static str) -> Shader {
         let mut original = Original::new(read_module(&path));
+        original.set_inputs_hash(1);
+        original.observe(|| Some(made_up_observations(original.module())));
         let mut accepted = Vec::new();
         for (binding, member, lane) in (0..8 * 6 * 4).map(|n| (n / 24, n / 4 % 6, n % 4)) {
             let index = if lane == 3 { vec![member] } else { vec![member, lane] };

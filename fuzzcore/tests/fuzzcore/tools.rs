@@ -16,6 +16,8 @@ pub fn pipe(program: impl AsRef<OsStr>, arguments: &[&str], input: &[u8]) -> Res
 
 /// Asks `spirv-val`, and also the other build of it that `SPIRV_VAL` may name.
 pub fn validate(module: &[u8], environment: &str) -> Result<(), String> {
+    // Subgroup operations raise a module from SPIR-V 1.0 to 1.3, which takes Vulkan 1.1.
+    let environment = if environment == "vulkan1.0" && module.get(5) == Some(&3) { "vulkan1.1" } else { environment };
     let mut validators = std::env::var_os("SPIRV_VAL").into_iter().chain(["spirv-val".into()]);
     validators.try_for_each(|validator| pipe(validator, &["--target-env", environment, "-"], module).map(drop))
 }

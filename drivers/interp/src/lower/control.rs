@@ -7,9 +7,10 @@ use isomer_job::Stage;
 use rustc_hash::FxHashMap;
 use spirv::{MemorySemantics, Op, Scope};
 
-use super::{MOST_NESTING, Operand, Program, mismatch};
+use super::{Data, MOST_NESTING, Operand, Program, mismatch};
 use crate::failure::{Fallible, invalid, unsupported};
 use crate::module::{Id, Inst, Order};
+use crate::observe::Watch;
 use crate::register::Reg;
 use crate::value::{Scalar, Value};
 use crate::wave::{Block, BlockId, Edge, Exit, Rank};
@@ -183,10 +184,35 @@ impl Program<'_> {
             self.check_room()?;
             let rest = Start { skipped: index + 1, result: None, ..*start };
             if let Some(exit) = self.control_instruction(inst, rest)? {
-                return Ok(Block { steps: std::mem::take(&mut self.cursor.steps), loop_iterations, exit });
+                let watches = self.observe(start, &instructions[start.skipped..index]);
+                return Ok(Block { steps: std::mem::take(&mut self.cursor.steps), watches, loop_iterations, exit });
             }
         }
         Err(invalid(format_args!("%{} has no end", start.label)))
+    }
+
+    /// Notes that a block is reached, and watches the first and the last 32-bit integer that it loads or merges.
+    fn observe(&mut self, start: &Start, instructions: &[Inst]) -> Vec<Watch> {
+        if !self.is_bounding() {
+            return Vec::new();
+        }
+        let integer = |inst: &Inst| {
+            let id = *inst.operands.get(1).filter(|_| matches!(inst.op, Some(Op::Load | Op::Phi)))?;
+            match self.calls[start.call].values.get(&id)? {
+                Operand::Data(Data { regs, .. }) if self.is_word(inst) => Some((id, *regs.first()?)),
+                _ => None,
+            }
+        };
+        let mut integers = instructions.iter().filter_map(integer);
+        let (shader, watched) = (self.cursor.at.shader, [integers.next(), integers.next_back()]);
+        self.world.observer.enter(shader, start.label);
+        watched.into_iter().flatten().map(|(id, reg)| self.world.observer.watch(shader, id, reg)).collect()
+    }
+
+    /// Whether an instruction's result is a 32-bit integer.
+    fn is_word(&self, inst: &Inst) -> bool {
+        let ty = inst.word(0).and_then(|ty| self.module.definition(ty));
+        ty.is_ok_and(|ty| ty.op == Some(Op::TypeInt) && ty.operands.get(1) == Some(&32))
     }
 
     /// Lowers any instruction, and gives the block's exit if it ends here. `rest` follows it.

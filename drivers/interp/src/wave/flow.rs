@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::Wave;
 use crate::failure::{At, Fallible, Hazard, Sink, unsupported};
 use crate::lower::Program;
+use crate::observe::Watch;
 use crate::register::{Lanes, Reg, WIDTH, each};
 use crate::stage::Inputs;
 use crate::value::Value;
@@ -19,6 +20,7 @@ pub struct BlockId(pub u32);
 /// A SPIR-V block in one call of its function, or the part of it up to a call or a barrier.
 pub struct Block {
     pub steps: Vec<Step>,
+    pub watches: Vec<Watch>,
     pub loop_iterations: u64,
     pub exit: Exit,
 }
@@ -91,6 +93,7 @@ impl Wave {
             for step in &block.steps {
                 step(self, program.world)?;
             }
+            program.world.observer.look(self, &block);
             let steps = block.steps.len() as u64 + 1;
             self.steps += steps;
             self.loop_iterations = self.loop_iterations.saturating_add(block.loop_iterations);

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use isomer_fuzzcore::{Donors, FuzzOptions, Interest, Module, Original, Seed, ShrinkOptions, UniformFact, Variant};
-use isomer_fuzzcore::{fuzz, shrink};
-use isomer_interp::{Bounds, Options, bound};
+use isomer_fuzzcore::{Features, Observations, Profile, fuzz, shrink};
+use isomer_interp::{Bounds, Observed, Options, bound};
 use isomer_job::{Job, OutputId, Replacement};
 
 use crate::{corpus, is_compute};
@@ -18,6 +18,7 @@ fn seeds(usual: u64) -> Range<u64> {
 fn original(job: &Job) -> Original {
     let shader = job.subjects().next().unwrap();
     let mut original = Original::new(Module::from_words(&job[shader].words).unwrap());
+    original.set_inputs_hash(1);
     for scalar in job.uniform_scalars(shader) {
         let (descriptor_set, binding, indices, words) =
             (scalar.descriptor_set, scalar.binding, scalar.indices, scalar.words);
@@ -48,11 +49,16 @@ fn check(is_wanted: fn(&Job) -> bool, seeds: Range<u64>) {
     let donors = Donors::new(modules.collect());
     let pixels = (0..16).map(|index| [index % 4 * 64 + 30, index / 4 * 64 + 30]).collect();
     let options = Options { pixels: Some(pixels), ..Options::default() };
+    let every_kind =
+        FuzzOptions { profile: Profile { features: Features::ALL, ..Profile::default() }, ..FuzzOptions::default() };
     let mut faults = 0;
     for job in jobs.iter().filter(|job| is_wanted(job)) {
-        let (original, before) = (original(job), bound(job.view(), &options).unwrap().outputs);
+        let (original, mut done) = (original(job), bound(job.view(), &options).unwrap());
+        let seen = done.observed.remove(&job.subjects().next().unwrap().0).filter(|_| !done.may_stray);
+        let (before, loop_iterations) = (done.outputs, done.cost.loop_iterations);
+        original.observe(|| seen.map(|Observed { entered, ranges }| Observations { entered, ranges, loop_iterations }));
         for seed in seeds.clone() {
-            let variant = fuzz(&original, &donors, &FuzzOptions::default(), Seed(seed));
+            let variant = fuzz(&original, &donors, &every_kind, Seed(seed));
             let mut test = |variant: &Variant| match fault(job, &before, variant, &options) {
                 Some(_) => Interest::Interesting,
                 None => Interest::Boring,

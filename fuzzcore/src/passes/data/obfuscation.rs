@@ -33,9 +33,16 @@ pub(crate) fn obfuscate_constants(g: &mut Generator) {
 
 /// A driver removes a dead block, break or continue along with a guard that it can fold, and all that was put there.
 pub(crate) fn obfuscate_guards(g: &mut Generator) {
+    for site in guards(g, || g.fires()) {
+        hide_boolean(g, site);
+    }
+}
+
+/// The uses of `true` and `false` that decide branches, each if it `is_taken`.
+pub(crate) fn guards(g: &Generator, is_taken: impl Fn() -> bool) -> Vec<Use> {
     let module = g.module();
     let Some(bool_type) = module.find_bool_type() else {
-        return;
+        return Vec::new();
     };
     let constants =
         [Op::ConstantTrue, Op::ConstantFalse].into_iter().flat_map(|op| module.declarations(op, bool_type, &[]));
@@ -45,9 +52,7 @@ pub(crate) fn obfuscate_guards(g: &mut Generator) {
             || g.facts().synonyms.mentions(module.result(site.user)))
             && module.function_of(site.user).is_some_and(|func| !module.entry_points_reaching(func).is_empty())
     });
-    for site in guards.filter(|_| g.fires()).take(MAX_GUARDS).collect::<Vec<_>>() {
-        hide_boolean(g, site);
-    }
+    guards.filter(|_| is_taken()).take(MAX_GUARDS).collect()
 }
 
 /// A uniform by its position among the known ones, with a constant of its value.

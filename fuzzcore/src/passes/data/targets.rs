@@ -40,7 +40,7 @@ fn targets(g: &Generator, suits: impl Fn(&Module, Id) -> bool) -> Vec<Use> {
 }
 
 /// Whether something other than a constant may be put in an operand, and its instruction has an effect or a use.
-pub(super) fn takes_variable(g: &Generator, site: Use) -> bool {
+pub(crate) fn takes_variable(g: &Generator, site: Use) -> bool {
     let module = g.module();
     let result = module.result(site.user);
     (!result.is_some() || module.op(site.user) == Op::FunctionCall || module.uses(result).next().is_some())

@@ -96,7 +96,7 @@ pub(crate) fn add_stores(g: &mut Generator) {
     }
 }
 
-fn add_store(g: &mut Generator, point: Inst) -> Option<()> {
+pub(crate) fn add_store(g: &mut Generator, point: Inst) -> Option<()> {
     let (module, facts) = (g.module(), g.facts());
     let is_dead = facts.is_in_dead_block(module, point);
     let pointer = g.draw(Want::Pointer, point, |pointer| {

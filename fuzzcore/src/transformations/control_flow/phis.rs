@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::transformations::prelude::*;
 
 /// The phis of a block, listed so that they can be edited.
-pub(super) fn phis_of(module: &Module, block: Block) -> SmallVec<[Inst; 8]> {
+pub(crate) fn phis_of(module: &Module, block: Block) -> SmallVec<[Inst; 8]> {
     module.phis(block).collect()
 }
 
@@ -15,7 +15,7 @@ pub(super) fn index_of_value_from(module: &Module, phi: Inst, parent: Block) -> 
     module.phi_pairs(phi).position(|(_, paired)| paired == label).map(|pair| 2 * pair)
 }
 
-pub(super) fn value_from(module: &Module, phi: Inst, parent: Block) -> Option<Id> {
+pub(crate) fn value_from(module: &Module, phi: Inst, parent: Block) -> Option<Id> {
     index_of_value_from(module, phi, parent).map(|index| module.operand(phi, index))
 }
 

@@ -4,12 +4,12 @@ use crate::ir::Version;
 use crate::ir::spirv::SelectionControl;
 use crate::transformations::prelude::*;
 
-pub(super) fn selection_merge(merge: impl Into<Id>) -> Instruction {
+pub(crate) fn selection_merge(merge: impl Into<Id>) -> Instruction {
     Instruction::effect(Op::SelectionMerge, operands![merge.into(), SelectionControl::NONE.bits()])
 }
 
 /// Branches to `taken` when the condition has the value `when`, and otherwise to `other`.
-pub(super) fn branch_when(condition: Id, when: bool, taken: impl Into<Id>, other: impl Into<Id>) -> Instruction {
+pub(crate) fn branch_when(condition: Id, when: bool, taken: impl Into<Id>, other: impl Into<Id>) -> Instruction {
     let (taken, other) = (taken.into(), other.into());
     let targets = if when { operands![condition, taken, other] } else { operands![condition, other, taken] };
     Instruction::effect(Op::BranchConditional, targets)

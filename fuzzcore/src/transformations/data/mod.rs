@@ -15,6 +15,8 @@ mod replace_irrelevant_id;
 mod vector_shuffle;
 mod wrap_vector_synonym;
 
+pub(super) use replace_constant_with_uniform::is_loaded_exactly;
+
 use super::prelude::*;
 
 /// The plan of a kind that adds one instruction, whose operands say which facts follow.
@@ -48,7 +50,7 @@ impl Substitution {
 }
 
 /// The rules for putting anything but a constant in an operand.
-fn obey_variable_operand(module: &Module, site: Use, notes: &mut Notes) -> Result<(), Skip> {
+pub(super) fn obey_variable_operand(module: &Module, site: Use, notes: &mut Notes) -> Result<(), Skip> {
     notes.obey(!module.requires_constant(site), Rule::ConstantOperand)?;
     notes.obey(!module.is_constant_lane_index(site), Rule::StaleAnalysis)
 }

@@ -60,7 +60,7 @@ impl Transformation for ReplaceConstantWithUniform {
 }
 
 /// A driver may load a `RelaxedPrecision` member with 16 bits, so the value has to fit those.
-fn is_loaded_exactly(module: &Module, uniform: &KnownUniform) -> bool {
+pub(crate) fn is_loaded_exactly(module: &Module, uniform: &KnownUniform) -> bool {
     const SPARE_FRACTION_BITS: u32 = 13;
     let fits_16_bits = match (module.shape(uniform.ty), &uniform.words[..]) {
         (_, [0]) => true,

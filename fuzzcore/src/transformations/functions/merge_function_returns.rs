@@ -91,6 +91,9 @@ impl Transformation for MergeFunctionReturns {
         let is_void = module.shape(return_type) == Type::Void;
         let exits = module.exits(func);
         require(module.blocks_ever(func) < MAX_OPERANDS / 2, "a phi would be too long")?;
+        // A loop that always returns has a merge block that never runs, until the returns pass through it.
+        let is_revived = exits.merges.iter().any(|&merge| facts.is_dead(module, merge));
+        notes.obey(!is_revived || facts.is_dead(module, entry), Rule::StaleFact)?;
 
         let labels = module.each_fresh([self.outer_header_id, self.unreachable_continue_id, self.outer_return_id])?;
         let records = exits.merges.iter().filter_map(|&merge| self.record(module, merge));
