@@ -7,6 +7,7 @@ TEST_PACKAGES := $(DEMO_PACKAGES)
 TEST_PACKAGES += glslang-tools
 TEST_PACKAGES += vulkan-validationlayers
 TEST_PACKAGES += spirv-cross
+TEST_PACKAGES += nats-server openssl
 TEST_PACKAGES += libegl1 libegl-mesa0 libgl1-mesa-dri libgles2
 
 # SwiftShader comes with Debian's chromium. Ubuntu's package of that name only installs a snap,

@@ -42,7 +42,7 @@ impl Exec {
         let replacement = self.shader.as_deref().map(|path| stand_in(&job, path)).transpose()?;
         check_validity(job.view_with(replacement.as_slice()), &self.job, self.shader.as_deref())?;
 
-        let RigSettings { launcher, through, timeout } = self.rig.settings()?;
+        let RigSettings { launcher, through, timeout, .. } = self.rig.settings()?;
         through.iter().try_for_each(|through| through.check())?;
         let target = resolve(&launcher, &[self.target], &Environment::new())?.swap_remove(0);
         let request = Request { replacements: replacement.as_slice(), ..Request::new(&job, timeout) };

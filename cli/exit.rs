@@ -4,10 +4,12 @@ use std::fmt::Display;
 use std::process::ExitCode;
 
 use isomer_campaigns::CampaignError;
+use isomer_campaigns::config::FileError;
+use isomer_campaigns::fleet::FleetError;
 use isomer_drivers::{PoolError, ResolveError, ThroughError};
 use isomer_harness::SetupError;
 use isomer_job::{LoadError, SaveError};
-use isomer_store::StoreError;
+use isomer_store::{MergeError, StoreError};
 
 use crate::terminal;
 
@@ -42,11 +44,13 @@ pub struct Diagnostic {
     exit: Exit,
     message: String,
     help: Option<String>,
+    /// Shown in place of the message.
+    fault: Option<Box<FileError>>,
 }
 
 impl Diagnostic {
     pub fn new(exit: Exit, message: impl Display) -> Self {
-        Self { exit, message: message.to_string(), help: None }
+        Self { exit, message: message.to_string(), help: None, fault: None }
     }
 
     pub fn with_help(self, help: impl Display) -> Self {
@@ -58,7 +62,10 @@ impl Diagnostic {
     }
 
     pub fn report(self) -> Exit {
-        terminal::error(&self.message);
+        match self.fault.as_deref() {
+            Some(FileError { path, message, place: Some(place) }) => terminal::error_at(message, path, place),
+            _ => terminal::error(&self.message),
+        }
         self.help.inspect(|help| terminal::note("help", help));
         self.exit
     }
@@ -89,19 +96,45 @@ impl From<StoreError> for Diagnostic {
     }
 }
 
+impl From<MergeError> for Diagnostic {
+    fn from(error: MergeError) -> Self {
+        match error {
+            MergeError::Store(error) => error.into(),
+            MergeError::Unlike { .. } | MergeError::Repeated(_) => Self::new(Exit::BadInput, error),
+        }
+    }
+}
+
+impl From<FileError> for Diagnostic {
+    fn from(error: FileError) -> Self {
+        let plain = Self::new(Exit::BadInput, &error);
+        Self { fault: Some(Box::new(error)), ..plain }
+    }
+}
+
 impl From<CampaignError> for Diagnostic {
     fn from(error: CampaignError) -> Self {
         let exit = match error {
             CampaignError::Store(error) => return error.into(),
+            CampaignError::File(error) => return error.into(),
             CampaignError::Interrupted => Exit::Interrupted,
             CampaignError::NoInput { .. }
             | CampaignError::NoJobs(_)
             | CampaignError::NoSuchJob(_)
-            | CampaignError::AllRefused { lacks_tool: false } => Exit::BadInput,
+            | CampaignError::AllRefused { lacks_tool: false }
+            | CampaignError::TwoCampaigns(_)
+            | CampaignError::ToolOnFleet
+            | CampaignError::NoServer
+            | CampaignError::NoBaseline
+            | CampaignError::NoSuchFinding(_)
+            | CampaignError::UnknownTarget(_)
+            | CampaignError::Fleet(FleetError::Address(_) | FleetError::File { .. }) => Exit::BadInput,
             CampaignError::AllRefused { lacks_tool: true }
+            | CampaignError::Panic
             | CampaignError::Workers(_)
             | CampaignError::Setup(_)
-            | CampaignError::Target(_) => Exit::Unable,
+            | CampaignError::Target(_)
+            | CampaignError::Fleet(_) => Exit::Unable,
         };
         Self::new(exit, error)
     }

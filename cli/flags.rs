@@ -1,15 +1,13 @@
-//! The flags that mean the same for `run`, `exec` and `reproduce`.
+//! The flags that mean the same for `exec` and `reproduce` as for `run`.
 
 use std::time::Duration;
 
 use clap::Args;
+use isomer_campaigns::config::values::Value;
 use isomer_drivers::{Launcher, Through};
-use isomer_harness::RigSettings;
+use isomer_harness::{DEFAULT_TIMEOUT, RigSettings};
 
 use crate::exit::{Diagnostic, Exit};
-
-pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-const LONGEST_DURATION: Duration = Duration::from_secs(366 * 24 * 3600);
 
 #[derive(Args, Default)]
 pub struct RigFlags {
@@ -18,31 +16,16 @@ pub struct RigFlags {
     #[arg(long, value_name = "COMMAND")]
     pub through: Option<Through>,
     /// The limit for one run on a target [default: 10s]
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = Duration::parse)]
     pub timeout: Option<Duration>,
 }
 
 impl RigFlags {
     pub fn settings(self) -> Result<RigSettings, Diagnostic> {
-        Ok(RigSettings {
-            launcher: launcher()?,
-            through: self.through,
-            timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT),
-        })
+        Ok(RigSettings::new(launcher()?, self.through, self.timeout.unwrap_or(DEFAULT_TIMEOUT)))
     }
 }
 
 pub fn launcher() -> Result<Launcher, Diagnostic> {
     Launcher::current_exe().map_err(|error| Diagnostic::new(Exit::Unable, format!("cannot find this program: {error}")))
-}
-
-pub fn duration(text: &str) -> Result<Duration, String> {
-    bounded(humantime::parse_duration(text).map_err(|error| error.to_string())?)
-}
-
-pub fn bounded(duration: Duration) -> Result<Duration, String> {
-    match duration.is_zero() || duration > LONGEST_DURATION {
-        true => Err("it must be above zero, and no more than a year".into()),
-        false => Ok(duration),
-    }
 }

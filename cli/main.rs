@@ -1,5 +1,6 @@
 //! The `isomer` binary: arguments, progress and exit codes.
 
+mod accept;
 mod completions;
 mod devices;
 mod exec;
@@ -7,11 +8,16 @@ mod exit;
 mod flags;
 mod fuzz;
 mod generate;
+mod init;
+mod interrupt;
+mod merge;
+mod plan;
 mod progress;
 mod report;
 mod reproduce;
 mod run;
 mod terminal;
+mod worker;
 
 use std::env;
 use std::ffi::OsString;
@@ -40,7 +46,11 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Run(run::Run),
+    Run(Box<run::Run>),
+    Init(init::Init),
+    Accept(accept::Accept),
+    Merge(merge::Merge),
+    Worker(worker::Worker),
     Devices(devices::Devices),
     Exec(exec::Exec),
     Reproduce(reproduce::Reproduce),
@@ -81,6 +91,10 @@ impl Command {
     fn execute(self) -> Result<Exit, Diagnostic> {
         match self {
             Self::Run(command) => command.execute(),
+            Self::Init(command) => command.execute(),
+            Self::Accept(command) => command.execute(),
+            Self::Merge(command) => command.execute(),
+            Self::Worker(command) => command.execute(),
             Self::Devices(command) => command.execute(),
             Self::Exec(command) => command.execute(),
             Self::Reproduce(command) => command.execute(),

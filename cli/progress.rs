@@ -9,8 +9,9 @@ use humantime::format_duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use isomer_campaigns::Event;
 use isomer_reports::{finding_folder, reproduce_command, write_finding};
-use isomer_store::{Budget, RunRecord, SkippedJob};
+use isomer_store::{Budget, RunRecord, SkippedJob, Status};
 
+use crate::plan;
 use crate::terminal::{self, BAD, counted};
 
 const REDRAW: Duration = Duration::from_millis(250);
@@ -52,35 +53,31 @@ impl Progress {
     }
 
     pub fn observe(&self, event: Event) {
-        match event {
-            Event::Refused(job) => self.bar.suspend(|| terminal::warning(&job.reason)),
-            Event::Started { run, resumed, findings } => {
-                self.bar.suspend(|| announce(run, resumed));
+        match &event {
+            Event::Started { run, findings, .. } => {
+                let shards = run.setup.shard.map_or(1, |shard| shard.of.into());
                 *self.counts() = Some(Counts {
-                    budget: run.setup.budget,
+                    budget: match run.setup.budget {
+                        Budget::Variants(variants) => Budget::Variants(variants.div_ceil(shards)),
+                        time => time,
+                    },
                     started: Instant::now(),
                     earlier: run.elapsed,
                     variants: run.tally.variants,
                     tests: run.tally.tests(),
-                    findings,
+                    findings: *findings,
                 });
             }
-            Event::Skipped(SkippedJob { job, target, reason }) => {
-                self.bar.suspend(|| terminal::note("skipped", format_args!("{job} on {target}: {reason}")));
+            Event::Tested { variants, tests } => {
+                return self.counts().iter_mut().for_each(|counts| {
+                    counts.variants += variants;
+                    counts.tests += tests;
+                });
             }
-            Event::Tested { tests } => self.counts().iter_mut().for_each(|counts| {
-                counts.variants += 1;
-                counts.tests += tests;
-            }),
-            Event::Found { store, run, description } => {
-                self.counts().iter_mut().for_each(|counts| counts.findings += 1);
-                // An error here comes again when the whole report is written, and is shown then.
-                _ = write_finding(store, run, &description.id);
-                let command = reproduce_command(&store.folder().join(finding_folder(&description.id)), description);
-                let text = format!("{} on {}, in {}", description.signature, description.target, description.job);
-                self.bar.suspend(|| terminal::labelled(BAD, "finding", format_args!("{text}\n  {command}")));
-            }
+            Event::Found { .. } => self.counts().iter_mut().for_each(|counts| counts.findings += 1),
+            _ => {}
         }
+        self.bar.suspend(|| tell(event));
     }
 
     fn counts(&self) -> MutexGuard<'_, Option<Counts>> {
@@ -116,13 +113,32 @@ impl Counts {
     }
 }
 
-fn announce(RunRecord { number, setup, .. }: &RunRecord, resumed: bool) {
-    let targets: Vec<_> = setup.targets.iter().map(|(name, _)| name.as_str()).collect();
-    let budget = match setup.budget {
-        Budget::Variants(variants) => counted(variants, "variant"),
-        Budget::Time(time) => format_duration(time).to_string(),
-    };
-    let jobs = counted(setup.jobs.len(), "job");
-    let label = format!("{} run {number}", if resumed { "resuming" } else { "starting" });
-    terminal::note(&label, format_args!("{jobs} on {}, for {budget}, with --seed {}", targets.join(", "), setup.seed));
+/// Says what has happened, unless it is only a count.
+pub fn tell(event: Event) {
+    match event {
+        Event::Refused(job) => terminal::warning(&job.reason),
+        Event::Warning(text) => terminal::warning(text),
+        Event::Fleet(text) => terminal::note("fleet", text),
+        Event::Started { run: RunRecord { number, setup, .. }, resumed, .. } => {
+            let targets = Vec::from_iter(setup.targets.iter().map(|(name, _)| name.as_str())).join(", ");
+            let (jobs, budget) = (plan::jobs(setup), plan::budget(setup));
+            let label = format!("{} run {number}", if resumed { "resuming" } else { "starting" });
+            terminal::note(&label, format_args!("{jobs} on {targets}, for {budget}, with --seed {}", setup.seed));
+        }
+        Event::Skipped(SkippedJob { job, target, reason }) => {
+            terminal::note("skipped", format_args!("{job} on {target}: {reason}"));
+        }
+        Event::Tested { .. } => {}
+        Event::Found { store, run, description, status } => {
+            // An error here comes again when the whole report is written, and is shown then.
+            _ = write_finding(store, run, &description.id);
+            let text = format!("{} on {}, in {}", description.signature, description.target, description.job);
+            if !status.fails() {
+                return terminal::note(&status.to_string(), text);
+            }
+            let command = reproduce_command(&store.folder().join(finding_folder(&description.id)), description);
+            let label = if status == Status::New { "finding".into() } else { status.to_string() };
+            terminal::labelled(BAD, &label, format_args!("{text}\n  {command}"));
+        }
+    }
 }

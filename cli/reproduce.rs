@@ -132,7 +132,7 @@ impl Reproduce {
         };
         let help = format!("it was found with {flags}; name one of `isomer devices` with --target");
         let own: TargetSpec =
-            description.target.parse().map_err(|error| Diagnostic::new(Exit::Unable, error).with_help(&help))?;
+            description.spelling().parse().map_err(|error| Diagnostic::new(Exit::Unable, error).with_help(&help))?;
         match (own.can_load_code(), tool_left_out) {
             (true, _) => refuse("a driver or a variable"),
             (_, Some(_)) => refuse("a tool"),

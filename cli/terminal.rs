@@ -2,9 +2,12 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::path::Path;
 
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use clap::ColorChoice;
 use clap::builder::styling::{AnsiColor, Style};
+use isomer_campaigns::config::Place;
 
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -28,6 +31,14 @@ pub fn say(style: Style, text: impl Display) {
 
 pub fn error(text: impl Display) {
     labelled(BAD, "error", text);
+}
+
+/// An error with the line of the file that it is in.
+pub fn error_at(message: &str, path: &Path, Place { text, span, hint }: &Place) {
+    let mark = AnnotationKind::Primary.span(span.clone()).label(hint.as_ref().map(inert));
+    let snippet = Snippet::source(text).path(inert(path.display())).annotation(mark);
+    let report = [Level::ERROR.primary_title(inert(message)).element(snippet)];
+    _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(&report));
 }
 
 pub fn warning(text: impl Display) {

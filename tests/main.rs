@@ -1,12 +1,17 @@
 //! End-to-end tests of the binary on real drivers.
 
+mod background;
+mod baselines;
 mod browser;
 mod bundles;
+mod campaign_files;
 mod exec;
 mod faults;
+mod fleet;
 mod fuzz;
 mod inputs;
 mod pages;
+mod resuming;
 mod runs;
 mod sandbox;
 mod targets;

@@ -1,17 +1,15 @@
-//! Budgets, seeds, resuming and the results folder.
+//! Budgets, seeds, shards and the results folder.
 
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
-
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 use serde_json::{Value, json};
 
 use crate::faults::TRIGGER;
-use crate::sandbox::{Ended, LAVAPIPE, Sandbox, planted};
+use crate::sandbox::{LAVAPIPE, Sandbox, planted};
+
+/// Cheap variants, of which most have the trigger.
+pub const SMALL: &str = "--seed 2 --entries 10 --include-kinds add_copy_memory";
 
 /// What must not depend on timing.
-fn results(summary: &Value) -> Value {
+pub fn results(summary: &Value) -> Value {
     let finding =
         |finding: &Value| json!(["id", "job", "occurrences", "log_entries", "shrink_runs"].map(|key| &finding[key]));
     let findings: Vec<_> = summary["findings"].as_array().unwrap().iter().map(finding).collect();
@@ -36,32 +34,47 @@ fn a_clean_run_counts_its_tests_and_its_time() {
 #[test]
 fn with_no_input_the_built_in_corpus_runs_until_the_time_is_up() {
     let sandbox = Sandbox::new();
-    let ended =
-        sandbox.isomer(&format!("run --time 1s --jobs 1 {LAVAPIPE}")).complains("20 jobs on vulkan:llvmpipe, for 1s");
+    let ended = sandbox
+        .isomer(&format!("run --time 1s --jobs 1 {LAVAPIPE}"))
+        .complains("jobs and generated ones (50%) on vulkan:llvmpipe, for 1s");
     let summary = sandbox.summary("isomer-results");
     assert!(summary["finished"] == true && summary["elapsed_seconds"].as_f64().unwrap() >= 1.0);
     ended.prints("isomer-results/index.html");
 }
 
 #[test]
-fn neither_workers_nor_interruptions_change_the_results() {
+fn generated_jobs_are_tests_themselves_and_are_listed_as_one() {
     let sandbox = Sandbox::new();
-    let run = format!("run jobs/hash.json --variants 40 --seed 2 {LAVAPIPE} {}", planted("crash", TRIGGER));
-    sandbox.isomer(&format!("{run} --jobs 3 --out calm")).exits(1);
+    let run = format!("run --variants 5 --seed 1 --entries 20 --jobs 1 {LAVAPIPE} --through 'cp {{in}} {{out}}'");
+    for (supply, generated) in [("jobs/hash.json --generated 7", 7), ("--generated 100%", 1)] {
+        sandbox.isomer(&format!("{run} {supply}"));
+        let summary = sandbox.summary("isomer-results");
+        let tried = ["tests_run", "unsupported_variants"].map(|key| summary["targets"][0][key].as_u64().unwrap());
+        assert_eq!((&summary["variants_run"], tried[0] + tried[1]), (&json!(5), 5 + generated));
+        assert!(tried[0] >= generated && summary["skipped_jobs"] == json!([]));
+    }
+}
 
-    let run = format!("{run} --jobs 1 --out troubled");
-    let signal_at = |word: &str, signal| -> Ended {
-        let mut child = sandbox.command(&run).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
-        assert!(lines.any(|line| line.unwrap().starts_with(word)), "it never said {word}");
-        kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
-        child.wait_with_output().unwrap().into()
+#[test]
+fn shards_merge_into_the_whole_run() {
+    let sandbox = Sandbox::new();
+    let run = format!("run jobs/hash.json {SMALL} --variants 36 {LAVAPIPE} {}", planted("crash", TRIGGER));
+    sandbox.isomer(&format!("{run} --out whole")).exits(1);
+    for shard in [1, 2] {
+        sandbox.isomer(&format!("{run} --shard {shard}/2 --out part{shard}")).exits(1);
+    }
+    sandbox.isomer("merge part1 --out some").exits(1).complains("missing or unfinished: 2/2");
+    sandbox.isomer("merge part1 whole --out none").exits(2).complains("numbers of shards differ");
+    assert!(!sandbox.path("none").exists());
+
+    sandbox.isomer("merge part1 part2 --out merged").exits(1);
+    let totals = |out| {
+        let summary = sandbox.summary(out);
+        let finding = &summary["findings"][0];
+        json!([summary["finished"], summary["tests_run"], finding["id"], finding["occurrences"]])
     };
-    signal_at("finding", Signal::SIGINT).exits(130).prints("1 finding");
-    assert_eq!(sandbox.summary("troubled")["finished"], false);
-    assert_eq!(signal_at("resuming", Signal::SIGKILL).code, None);
-    sandbox.isomer(&run).exits(1).complains("resuming run 1");
-    assert_eq!(results(&sandbox.summary("troubled")), results(&sandbox.summary("calm")));
+    assert_eq!(totals("merged"), totals("whole"));
+    assert_eq!(sandbox.summary("part1")["tests_run"], 20);
 }
 
 #[test]
@@ -81,4 +94,27 @@ fn a_folder_of_other_files_is_left_untouched() {
     sandbox.isomer("report site").exits(2).complains("site is not a results folder");
     assert_eq!(sandbox.text("site/index.html"), "mine");
     assert_eq!(sandbox.path("site").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn a_folder_of_another_campaign_or_in_use_is_left_untouched() {
+    let sandbox = Sandbox::new();
+    let mut first = sandbox.start(&format!("run jobs/hash.json --time 5m --jobs 1 --out out {LAVAPIPE}"));
+    first.await_line("starting run 1");
+    sandbox.isomer(&format!("run jobs/hash.json --variants 1 --out out {LAVAPIPE}")).exits(2).complains("in use");
+    first.kill();
+
+    let contents = || {
+        let files = sandbox.path("out").read_dir().unwrap().map(|entry| entry.unwrap().path());
+        std::collections::BTreeMap::from_iter(files.map(|path| (path.clone(), std::fs::read(path).ok())))
+    };
+    let before = contents();
+    sandbox.write("other.toml", "inputs = 'jobs/hash.json'");
+    for other in ["other.toml", "jobs/square.frag"] {
+        sandbox
+            .isomer(&format!("run {other} --out out"))
+            .exits(2)
+            .complains("another campaign (the jobs of hash.json)");
+    }
+    assert!(contents() == before);
 }

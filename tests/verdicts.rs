@@ -197,7 +197,7 @@ fn a_variant_that_really_differs_is_never_blamed_on_its_target() {
     };
     let subject = Subject::new(job("values[1] = 7u;")).unwrap();
     let launcher = Launcher::new(env!("CARGO_BIN_EXE_isomer"), [CHILD_SUBCOMMAND]);
-    let settings = RigSettings { launcher, through: None, timeout: Duration::from_secs(10) };
+    let settings = RigSettings::new(launcher, None, Duration::from_secs(10));
     for rig in
         &Rig::for_each(&["vulkan:llvmpipe", "reference"].map(|target| target.parse().unwrap()), &settings).unwrap()
     {

@@ -1,7 +1,7 @@
-//! What a campaign tells its user while it runs.
+//! What a campaign or a worker tells its user while it runs.
 
 use isomer_harness::Description;
-use isomer_store::{RunRecord, SkippedJob, Store};
+use isomer_store::{RunRecord, SkippedJob, Status, Store};
 
 use crate::Refused;
 
@@ -12,10 +12,14 @@ pub enum Event<'a> {
     Started { run: &'a RunRecord, resumed: bool, findings: usize },
     /// A job is set aside on a target.
     Skipped(&'a SkippedJob),
-    /// One more variant has been run, in this many tests.
-    Tested { tests: u64 },
+    /// A unit has ended.
+    Tested { variants: u64, tests: u64 },
     /// The run has met a finding for the first time, and the store holds it.
-    Found { store: &'a Store, run: &'a RunRecord, description: &'a Description },
+    Found { store: &'a Store, run: &'a RunRecord, description: &'a Description, status: Status },
+    /// Something has happened to the fleet.
+    Fleet(String),
+    /// Something is wrong, and the work goes on.
+    Warning(String),
 }
 
-pub(crate) type Observer<'a> = &'a (dyn Fn(Event) + Sync);
+pub type Observer<'a> = &'a (dyn Fn(Event) + Sync);

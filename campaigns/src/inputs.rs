@@ -23,43 +23,22 @@ pub struct Refused {
     pub lacks_tool: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct Inputs {
     /// In an order that depends on the seed, so that short runs take turns over a large corpus.
     pub subjects: Vec<Subject>,
     pub refused: Vec<Refused>,
+    /// Jobs that only give their functions to variants.
+    pub donors: Vec<Job>,
 }
 
 impl Inputs {
     /// With no paths, the built-in corpus.
     pub fn load(paths: &[PathBuf], seed: u64) -> Result<Self, CampaignError> {
-        let (mut jobs, mut refused) = (Vec::new(), Vec::new());
+        let (mut jobs, mut refused) = read(paths, seed)?;
         if paths.is_empty() {
             jobs.extend(corpus::jobs().into_iter().map(|job| (PathBuf::from(&job.name), job)));
         }
-        let mut files = BTreeMap::new();
-        for path in paths {
-            path.metadata().map_err(|cause| CampaignError::NoInput { path: path.clone(), cause })?;
-            let found = discover(path);
-            if found.is_empty() {
-                return Err(CampaignError::NoJobs(path.clone()));
-            }
-            for file in found {
-                match file {
-                    // A job that is named twice, by any route, is one job.
-                    Ok(file) => drop(files.insert(file.canonicalize().unwrap_or(file.clone()), file)),
-                    Err(error) => refused.push(Refused::unreadable(&error.path, &error)),
-                }
-            }
-        }
-        let loaded: Vec<_> =
-            files.into_par_iter().map(|(_, file)| (load(&file, &LoadOptions { seed }), file)).collect();
-        for (job, file) in loaded {
-            match job {
-                Ok(job) => jobs.push((file, job)),
-                Err(error) => refused.push(Refused::unreadable(&file, &error)),
-            }
-        }
-
         tell_apart(&mut jobs);
         jobs.sort_by_cached_key(|(_, job)| first_seed(seed, &job.name));
         let checked: Vec<_> = jobs
@@ -76,14 +55,23 @@ impl Inputs {
                 *job = file.display().to_string();
             }
         }
-        Ok(Self { subjects, refused })
+        Ok(Self { subjects, refused, donors: Vec::new() })
+    }
+
+    /// Gives those that cannot be used.
+    pub fn add_donors(&mut self, paths: &[PathBuf], seed: u64) -> Result<Vec<Refused>, CampaignError> {
+        let (jobs, mut refused) = read(paths, seed)?;
+        for donor in jobs.into_par_iter().map(|(file, job)| subject(&file, job)).collect::<Vec<_>>() {
+            donor.map_or_else(|job| refused.push(job), |donor| self.donors.push(Job::clone(&donor.job)));
+        }
+        Ok(refused)
     }
 
     /// A hash of all that the jobs hold.
     pub fn hash(&self) -> String {
         let mut hasher = blake3::Hasher::new();
-        for subject in &self.subjects {
-            hasher.update(subject.job.to_json().as_bytes());
+        for job in self.subjects.iter().map(|subject| &*subject.job).chain(&self.donors) {
+            hasher.update(job.to_json().as_bytes());
         }
         hasher.finalize().to_string()
     }
@@ -99,6 +87,35 @@ impl Refused {
             lacks_tool: error.is_missing_tool(),
         }
     }
+}
+
+/// Each job with its file.
+type Loaded = Vec<(PathBuf, Job)>;
+
+fn read(paths: &[PathBuf], seed: u64) -> Result<(Loaded, Vec<Refused>), CampaignError> {
+    let (mut files, mut jobs, mut refused) = (BTreeMap::new(), Vec::new(), Vec::new());
+    for path in paths {
+        path.metadata().map_err(|cause| CampaignError::NoInput { path: path.clone(), cause })?;
+        let found = discover(path);
+        if found.is_empty() {
+            return Err(CampaignError::NoJobs(path.clone()));
+        }
+        for file in found {
+            match file {
+                // A job that is named twice, by any route, is one job.
+                Ok(file) => drop(files.insert(file.canonicalize().unwrap_or(file.clone()), file)),
+                Err(error) => refused.push(Refused::unreadable(&error.path, &error)),
+            }
+        }
+    }
+    let loaded: Vec<_> = files.into_par_iter().map(|(_, file)| (load(&file, &LoadOptions { seed }), file)).collect();
+    for (job, file) in loaded {
+        match job {
+            Ok(job) => jobs.push((file, job)),
+            Err(error) => refused.push(Refused::unreadable(&file, &error)),
+        }
+    }
+    Ok((jobs, refused))
 }
 
 fn subject(file: &Path, job: Job) -> Result<Subject, Refused> {

@@ -2,37 +2,45 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use isomer_harness::Rig;
-use isomer_store::Budget;
+use isomer_store::{Budget, RunRecord};
+use serde::{Deserialize, Serialize};
 
 use crate::{CampaignError, Ending};
 
-const POLL: Duration = Duration::from_millis(50);
+/// How often to look whether the phase has changed.
+pub(crate) const POLL: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Phase {
+    Testing,
+    /// No further test starts, and the suspects in hand are seen through.
+    Due,
+    /// The runs in flight are ended.
+    Cancelled,
+}
 
 pub(crate) struct Stop<'a> {
     interrupt: &'a AtomicBool,
     error: OnceLock<CampaignError>,
     started: Instant,
-    /// What earlier processes spent on this run.
-    earlier: Duration,
-    budget: Budget,
+    run: &'a RunRecord,
 }
 
 impl<'a> Stop<'a> {
-    pub fn new(budget: Budget, earlier: Duration, interrupt: &'a AtomicBool) -> Self {
-        Self { interrupt, error: OnceLock::new(), started: Instant::now(), earlier, budget }
+    pub fn new(run: &'a RunRecord, interrupt: &'a AtomicBool) -> Self {
+        Self { interrupt, error: OnceLock::new(), started: Instant::now(), run }
     }
 
+    /// With what earlier processes spent on this run.
     pub fn elapsed(&self) -> Duration {
-        self.earlier + self.started.elapsed()
+        self.run.elapsed + self.started.elapsed()
     }
 
-    pub fn fail(&self, error: CampaignError) {
+    pub fn fail(&self, error: impl Into<CampaignError>) {
         // Later errors follow from the first.
-        let _ = self.error.set(error);
+        let _ = self.error.set(error.into());
     }
 
     /// Whether the run is ending early, to be resumed.
@@ -40,25 +48,16 @@ impl<'a> Stop<'a> {
         self.interrupt.load(Ordering::Relaxed) || self.error.get().is_some()
     }
 
-    /// Whether no further test should start.
-    pub fn is_due(&self) -> bool {
-        self.is_halted() || matches!(self.budget, Budget::Time(time) if self.elapsed() >= time)
-    }
-
-    /// Cancels the rigs' runs when the time comes, unless `done` is closed first.
-    pub fn watch(&self, rigs: &[Rig], has_findings: impl Fn() -> bool, done: Receiver<()>) {
-        while done.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-            for rig in rigs {
-                let overtime = |time| match has_findings() {
-                    true => grace(time),
-                    false => grace(time).max(patience(rig.settings.timeout)),
-                };
-                if self.is_halted()
-                    || matches!(self.budget, Budget::Time(time) if self.elapsed() >= time + overtime(time))
-                {
-                    rig.cancel();
-                }
-            }
+    pub fn phase(&self, findings: usize) -> Phase {
+        let overtime = |time| match findings {
+            0 => grace(time).max(patience(self.run.setup.recipe.timeout)),
+            _ => grace(time),
+        };
+        match self.run.setup.budget {
+            _ if self.is_halted() => Phase::Cancelled,
+            Budget::Time(time) if self.elapsed() >= time + overtime(time) => Phase::Cancelled,
+            Budget::Time(time) if self.elapsed() >= time => Phase::Due,
+            _ => Phase::Testing,
         }
     }
 

@@ -25,7 +25,7 @@ impl Cpu {
         self.driver + self.tool + self.overhead
     }
 
-    pub(crate) fn since(self, earlier: Self) -> Self {
+    pub fn since(self, earlier: Self) -> Self {
         Self {
             driver: self.driver.saturating_sub(earlier.driver),
             tool: self.tool.saturating_sub(earlier.tool),

@@ -29,7 +29,7 @@ mod through;
 mod vulkan;
 mod wgpu;
 
-pub use child::{CHILD_SUBCOMMAND, Launcher, serve};
+pub use child::{CHILD_SUBCOMMAND, Launcher, SECRET_VARIABLES, serve};
 pub use code::DriverCode;
 pub use cpu::Cpu;
 pub use pool::{Pool, PoolOptions};

@@ -88,7 +88,7 @@ pub enum Culprit {
 }
 
 /// Why there is no outcome. None of these is the fault of the shader.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum PoolError {
     #[error("cannot start `{target}`: {cause}")]
     Start { target: String, cause: String },

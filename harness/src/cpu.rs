@@ -3,25 +3,33 @@
 use std::cell::Cell;
 use std::time::Duration;
 
+use isomer_drivers::Cpu;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use nix::time::ClockId;
 
 thread_local! {
     /// What other processes have spent at this thread's request.
-    static DELEGATED: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    static DELEGATED: Cell<Cpu> = Cell::default();
 }
 
 /// Adds another process's time to the measurements in progress on this thread.
-pub(crate) fn charge(time: Duration) {
+pub(crate) fn charge(time: Cpu) {
     DELEGATED.set(DELEGATED.get() + time);
+}
+
+/// Does `work`, and gives what the targets' children spent on it.
+pub fn of_children<T>(work: impl FnOnce() -> T) -> (T, Cpu) {
+    let start = DELEGATED.get();
+    let result = work();
+    (result, DELEGATED.get().since(start))
 }
 
 /// Does `work`, and gives the seconds that this thread and the processes it used spent on it.
 pub fn measure<T>(work: impl FnOnce() -> T) -> (T, f64) {
     let now = || {
         let own = ClockId::CLOCK_THREAD_CPUTIME_ID.now();
-        Duration::from(own.expect("every thread has a CPU clock")) + DELEGATED.get() + isomer_job::tool_time()
+        Duration::from(own.expect("every thread has a CPU clock")) + DELEGATED.get().total() + isomer_job::tool_time()
     };
     let start = now();
     let result = work();

@@ -43,6 +43,9 @@ pub struct Description {
     /// What the target did, in a line.
     pub symptom: String,
     pub target: String,
+    /// How `--target` picks it, if a campaign gave it a name of its own.
+    #[serde(default)]
+    pub spelling: Option<String>,
     pub device: Device,
     /// The operating system, the kernel and the architecture.
     #[serde(default)]
@@ -77,6 +80,13 @@ pub struct Description {
     pub reduced_instructions: Option<usize>,
     /// What the shrunk variant does on the run's other targets.
     pub elsewhere: Vec<Elsewhere>,
+}
+
+impl Description {
+    /// The target as `--target` takes it.
+    pub fn spelling(&self) -> &str {
+        self.spelling.as_ref().unwrap_or(&self.target)
+    }
 }
 
 /// Another target's result for a finding's variant.

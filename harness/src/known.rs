@@ -16,7 +16,7 @@ pub struct Known {
     pub(crate) kind: FindingKind,
     /// The failure as [`crate::Failure`] displays it.
     pub(crate) failure: String,
-    pub(crate) signature: String,
+    pub signature: String,
     pub(crate) trigger: Trigger,
     /// Of the reduced shader, if it was reduced to the end.
     pub(crate) traits: Option<Traits>,

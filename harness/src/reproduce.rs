@@ -31,20 +31,36 @@ impl Subject {
 
 /// Replays the finding's shrunk log on `subject`, which is its job, and runs both shaders.
 pub fn reproduce(rig: &Rig, subject: &Subject, finding: &Finding) -> Result<Reproduction, PoolError> {
+    replay_finding(rig, subject, finding, |trial, judgement| trial.conclude(judgement))
+}
+
+/// `conclude` is given the first run that does not pass.
+pub(crate) fn replay_finding(
+    rig: &Rig,
+    subject: &Subject,
+    finding: &Finding,
+    conclude: impl FnOnce(Trial, Judgement) -> Result<Reproduction, PoolError>,
+) -> Result<Reproduction, PoolError> {
     let Finding { description, evidence } = finding;
     let (case, _) = subject.with_log(description.shader, &evidence.shrunk_log);
     if case.log.len() < evidence.shrunk_log.len() {
         return Ok(Reproduction::Untestable("some entries of its log do not apply to its job".into()));
     }
-    attempt(rig, subject, &Case { passes: description.passes.clone(), ..case }, Some(finding))
+    attempt(rig, subject, &Case { passes: description.passes.clone(), ..case }, Some(finding), conclude)
 }
 
 /// Runs a variant of `subject` beside its original. Any failure of either is the bug.
 pub fn reproduce_case(rig: &Rig, subject: &Subject, case: &Case) -> Result<Reproduction, PoolError> {
-    attempt(rig, subject, case, None)
+    attempt(rig, subject, case, None, |trial, judgement| trial.conclude(judgement))
 }
 
-fn attempt(rig: &Rig, subject: &Subject, case: &Case, finding: Option<&Finding>) -> Result<Reproduction, PoolError> {
+fn attempt(
+    rig: &Rig,
+    subject: &Subject,
+    case: &Case,
+    finding: Option<&Finding>,
+    conclude: impl FnOnce(Trial, Judgement) -> Result<Reproduction, PoolError>,
+) -> Result<Reproduction, PoolError> {
     let kind = finding.map(|finding| finding.description.kind);
     let needs_outputs = matches!(kind, Some(FindingKind::Mismatch | FindingKind::CrossDevice));
     if needs_outputs && rig.target().is_compile_only() {
@@ -65,7 +81,7 @@ fn attempt(rig: &Rig, subject: &Subject, case: &Case, finding: Option<&Finding>)
             return Ok(Reproduction::Untestable(format!("the original fails in another way: {symptom}")));
         }
         Vetted::Fails(control, suspect) => {
-            return Trial { rig, subject, control: &control }.conclude(Judgement::Failed(suspect));
+            return conclude(Trial { rig, subject, control: &control }, Judgement::Failed(suspect));
         }
     };
     if let Some(finding) = finding.filter(|_| kind == Some(FindingKind::CrossDevice) && control.bounds().is_none()) {
@@ -75,7 +91,7 @@ fn attempt(rig: &Rig, subject: &Subject, case: &Case, finding: Option<&Finding>)
     for _ in 0..if kind == Some(FindingKind::Flaky) { FLAKY_ATTEMPTS } else { 1 } {
         match trial.attempt(case, trial.limits().screening(), Isolation::Shared)? {
             Judgement::Passed => {}
-            other => return trial.conclude(other),
+            other => return conclude(trial, other),
         }
     }
     Ok(doubt
@@ -83,7 +99,7 @@ fn attempt(rig: &Rig, subject: &Subject, case: &Case, finding: Option<&Finding>)
 }
 
 impl Trial<'_> {
-    fn conclude(&self, judgement: Judgement) -> Result<Reproduction, PoolError> {
+    pub(crate) fn conclude(&self, judgement: Judgement) -> Result<Reproduction, PoolError> {
         let suspect = match judgement {
             Judgement::Passed => return Ok(Reproduction::Gone),
             Judgement::Unsupported(missing) => {

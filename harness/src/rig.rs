@@ -20,6 +20,27 @@ pub struct RigSettings {
     pub through: Option<Through>,
     /// The limit for one run.
     pub timeout: Duration,
+    /// In place of the defaults of [`PoolOptions`].
+    pub memory_bytes: Option<u64>,
+    pub runs_in_flight: Option<usize>,
+}
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+impl RigSettings {
+    pub fn new(launcher: Launcher, through: Option<Through>, timeout: Duration) -> Self {
+        Self { launcher, through, timeout, memory_bytes: None, runs_in_flight: None }
+    }
+
+    fn pool(&self, target: Target, through: Option<Through>) -> Pool {
+        let defaults = PoolOptions::default();
+        let options = PoolOptions {
+            through,
+            memory_limit: self.memory_bytes.unwrap_or(defaults.memory_limit),
+            runs_in_flight: self.runs_in_flight.unwrap_or(defaults.runs_in_flight),
+        };
+        Pool::new(self.launcher.clone(), target, options)
+    }
 }
 
 /// A target's pool of children, and the second opinions that say who is at fault.
@@ -47,14 +68,12 @@ impl Rig {
             through.check()?;
         }
         let targets = resolve(&settings.launcher, specs, &Environment::new())?;
-        let rig = |target| Self {
-            settings: settings.clone(),
-            pool: pool(&settings.launcher, target, settings.through.clone()),
-            beneath: OnceLock::new(),
-            reference: OnceLock::new(),
-            cancelled: Arc::default(),
-        };
-        Ok(targets.into_iter().map(rig).collect())
+        Ok(targets.into_iter().map(|target| Self::new(target, settings.clone())).collect())
+    }
+
+    pub fn new(target: Target, settings: RigSettings) -> Self {
+        let pool = settings.pool(target, settings.through.clone());
+        Self { settings, pool, beneath: OnceLock::new(), reference: OnceLock::new(), cancelled: Arc::default() }
     }
 
     pub fn target(&self) -> &Target {
@@ -105,18 +124,13 @@ impl Rig {
     fn second_opinion(&self, spec: TargetSpec) -> Option<Pool> {
         let launcher = &self.settings.launcher;
         let targets = resolve(launcher, &[spec], &self.target().environment).ok()?;
-        Some(pool(launcher, targets.into_iter().next()?, None))
+        Some(self.settings.pool(targets.into_iter().next()?, None))
     }
-}
-
-fn pool(launcher: &Launcher, target: Target, through: Option<Through>) -> Pool {
-    let options = PoolOptions { through, ..PoolOptions::default() };
-    Pool::new(launcher.clone(), target, options)
 }
 
 pub(crate) fn run_on(pool: &Pool, request: &Request) -> Result<Run, PoolError> {
     pool.run(request).inspect(|run| {
-        cpu::charge(run.cpu.total());
+        cpu::charge(run.cpu);
         effort::charge(run, request.isolation);
     })
 }

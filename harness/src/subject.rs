@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use isomer_fuzzcore::{
-    DecodeError, Donors, FuzzOptions, Kinds, Log, Module, Original, Profile, Seed, Strictness, UniformFact, fuzz,
-    replay,
+    DecodeError, Donors, FuzzOptions, Kinds, Log, Module, Original, Seed, Strictness, UniformFact, fuzz, replay,
 };
 use isomer_job::{Job, Replacement, ShaderId, Tolerance, ToolError, Validity};
 
+use crate::Rig;
 use crate::reference::References;
 
 /// A job whose shaders are valid, with what is known about each.
@@ -16,6 +17,8 @@ pub struct Subject {
     pub job: Arc<Job>,
     /// The campaign's own tolerance for the job's outputs.
     pub tolerance: Option<Tolerance>,
+    /// The limit for one of its runs, in place of the rig's.
+    pub timeout: Option<Duration>,
     /// It is valid, well defined and independent of the device, by construction.
     pub(crate) is_generated: bool,
     pub(crate) references: References,
@@ -35,10 +38,10 @@ pub enum Unfit {
     Validator(#[from] ToolError),
 }
 
-/// The settings that, with a job, a profile and a seed, decide a variant.
-pub struct Generator {
-    pub donors: Donors,
-    pub kinds: Kinds,
+/// The settings that, with a job and a seed, decide a variant.
+pub struct Generator<'a> {
+    pub donors: &'a Donors,
+    pub options: FuzzOptions,
 }
 
 /// One shader of a job with a log applied: what a test runs.
@@ -64,12 +67,23 @@ impl Subject {
     }
 
     pub(crate) fn of(job: Job, originals: Vec<(ShaderId, Original)>) -> Self {
-        Self { job: Arc::new(job), tolerance: None, is_generated: false, references: References::default(), originals }
+        Self {
+            job: Arc::new(job),
+            tolerance: None,
+            timeout: None,
+            is_generated: false,
+            references: References::default(),
+            originals,
+        }
     }
 
     /// Keeps what the interpreter says of the job in `folder`, for later runs.
     pub fn keep_vetting_in(&mut self, folder: PathBuf) {
         self.references.folder = Some(folder);
+    }
+
+    pub(crate) fn timeout_on(&self, rig: &Rig) -> Duration {
+        self.timeout.unwrap_or(rig.settings.timeout)
     }
 
     pub fn has_undefined_behaviour(&self) -> bool {
@@ -82,13 +96,12 @@ impl Subject {
         self.originals[(seed % self.originals.len() as u64) as usize].0
     }
 
-    pub fn variant(&self, generator: &Generator, profile: Profile, seed: u64) -> Case {
+    pub fn variant(&self, generator: &Generator, seed: u64) -> Case {
         let shader = self.shader(seed);
-        let options = FuzzOptions { kinds: generator.kinds, profile, ..FuzzOptions::default() };
-        if options.kinds == Kinds::All {
+        if generator.options.kinds == Kinds::All {
             self.original(shader).observe(|| self.references.observations(&self.job, shader));
         }
-        let variant = fuzz(self.original(shader), &generator.donors, &options, Seed(seed));
+        let variant = fuzz(self.original(shader), generator.donors, &generator.options, Seed(seed));
         Case { shader, seed: Some(seed), words: variant.to_words(), log: variant.log, passes: Vec::new() }
     }
 

@@ -66,7 +66,7 @@ impl Trial<'_> {
         conclusions: &mut Vec<Conclusion>,
     ) -> Result<(), PoolError> {
         let reason = format!("the original fails: {}", suspect.failure.summary(&suspect.run));
-        let may_go_on = suspect.failure.kind == FindingKind::CrossDevice && self.control.bounds().is_some();
+        let may_go_on = suspect.spares_variants(self.control);
         let result = self.triage(suspect, others, known, effort, conclusions);
         match &conclusions[..] {
             [.., Conclusion::SetAside(_)] => {}

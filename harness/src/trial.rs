@@ -8,7 +8,7 @@ use isomer_job::Outcome;
 use crate::assess::{Assessment, LOOP_CAP};
 use crate::failure::stated_limit;
 use crate::limits::Limits;
-use crate::{Case, Control, Failure, Rig, Subject};
+use crate::{Case, Control, Failure, FindingKind, Rig, Subject};
 
 /// One job on one target, vetted.
 #[derive(Clone, Copy)]
@@ -34,6 +34,11 @@ pub struct Suspect {
 }
 
 impl Suspect {
+    /// For an original: whether its variants can still be judged, by the scalars that the target gets right.
+    pub fn spares_variants(&self, control: &Control) -> bool {
+        self.failure.kind == FindingKind::CrossDevice && control.bounds().is_some()
+    }
+
     /// The case's shader as the `--through` tool passed it on.
     pub(crate) fn tool_output(&self) -> Option<&[u32]> {
         let mut outputs = self.run.tool_output.iter();
@@ -68,7 +73,7 @@ impl Trial<'_> {
     }
 
     pub(crate) fn limits(&self) -> Limits {
-        Limits { timeout: self.rig.settings.timeout, original: self.control.wall }
+        Limits { timeout: self.subject.timeout_on(self.rig), original: self.control.wall }
     }
 
     pub(crate) fn run(&self, case: &Case, limit: Duration, isolation: Isolation) -> Result<Run, PoolError> {

@@ -26,7 +26,7 @@ pub(crate) fn exec_command(script: &str, description: &Description) -> String {
 
 /// Runs a script in Amber, with the variables that the target had. `None` where Amber alone would not show the bug.
 pub(crate) fn amber_command(amber: &str, script: &str, description: &Description) -> Option<String> {
-    let (mut variables, target) = match spelling(description).parse().ok()? {
+    let (mut variables, target) = match description.spelling().parse().ok()? {
         TargetSpec::WithEnvironment(variables, target) => (variables, *target),
         target => (Environment::new(), target),
     };
@@ -43,9 +43,5 @@ pub(crate) fn amber_command(amber: &str, script: &str, description: &Description
 
 fn flags(description: &Description, tool: Option<&str>) -> String {
     let tool = tool.into_iter().flat_map(|through| ["--through", through]);
-    shell_words::join(["--target", spelling(description)].into_iter().chain(tool))
-}
-
-fn spelling(description: &Description) -> &str {
-    &description.target
+    shell_words::join(["--target", description.spelling()].into_iter().chain(tool))
 }

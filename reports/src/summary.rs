@@ -93,7 +93,7 @@ impl Summary {
             finished: run.finished,
             elapsed_seconds: run.elapsed.as_secs_f64(),
             seed: setup.seed,
-            kinds: setup.kinds,
+            kinds: setup.recipe.kinds,
             through: setup.through.clone(),
             variants_run: tally.variants,
             tests_run: tally.tests(),
@@ -149,7 +149,7 @@ impl FindingSummary {
             occurrences: record.occurrences,
             log_entries: description.log_entries,
             shrink_runs: description.shrink_runs,
-            new: true,
+            new: record.status.fails(),
             first_run: record.first_run,
             first_seen_seconds: record.first_seen.as_secs_f64(),
         }

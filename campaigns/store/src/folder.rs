@@ -10,6 +10,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 use crate::{BundleError, RunNumber};
 
 const DATABASE: &str = "isomer.sqlite";
+/// Names the campaign, so that another is refused without the database being opened.
+const CAMPAIGN: &str = "campaign.txt";
 /// "isom", in the database's header.
 const APPLICATION_ID: i32 = 0x6973_6f6d;
 const FORMAT: i32 = 1;
@@ -32,6 +34,8 @@ pub enum StoreError {
     NoResults(PathBuf),
     #[error("{} is in use by another isomer, so it was left untouched", .0.display())]
     InUse(PathBuf),
+    #[error("{} holds the results of another campaign ({owner}), so it was left untouched; name another with --out", .folder.display())]
+    OtherCampaign { folder: PathBuf, owner: String },
     #[error("{} has format {format}, and this isomer reads up to {FORMAT}; use a newer one", .folder.display())]
     Newer { folder: PathBuf, format: i32 },
     #[error("cannot use {}: {cause}", .path.display())]
@@ -122,6 +126,26 @@ impl Store {
         Ok(Self { folder: folder.into(), connection: Mutex::new(connection), _lock: lock })
     }
 
+    /// Refuses a folder that another campaign has claimed. It reads one file, and changes nothing.
+    pub fn check_campaign(folder: &Path, campaign: &str) -> Result<(), StoreError> {
+        let owner = fs::read_to_string(folder.join(CAMPAIGN)).unwrap_or_default();
+        match owner.trim() {
+            owner if owner.is_empty() || owner == campaign.trim() => Ok(()),
+            owner => Err(StoreError::OtherCampaign { folder: folder.into(), owner: owner.into() }),
+        }
+    }
+
+    /// Makes the folder this campaign's. One without a name claims nothing.
+    pub fn claim(&self, campaign: &str) -> Result<(), StoreError> {
+        let (path, draft) = (self.folder.join(CAMPAIGN), self.folder.join(format!(".{CAMPAIGN}")));
+        if campaign.is_empty() || fs::metadata(&path).is_ok_and(|file| file.len() > 0) {
+            return Self::check_campaign(&self.folder, campaign);
+        }
+        fs::write(&draft, format!("{campaign}\n"))
+            .and_then(|()| fs::rename(draft, &path))
+            .map_err(StoreError::at(&path))
+    }
+
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -137,9 +161,26 @@ impl Store {
         Ok(())
     }
 
+    pub(crate) fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Does `work` in one transaction, and waits until that and all before it are on the disk.
+    pub(crate) fn transact_durably(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<()>,
+    ) -> Result<(), StoreError> {
+        let synchronous = |mode| {
+            let set = self.connection().pragma_update(None, "synchronous", mode);
+            set.map_err(|cause| StoreError::Database { path: self.folder.join(DATABASE), cause })
+        };
+        synchronous("FULL")?;
+        self.transact(work).and(synchronous("NORMAL"))
+    }
+
     /// Does `work` in one transaction.
     pub(crate) fn transact<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, StoreError> {
-        let mut connection: MutexGuard<_> = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut connection = self.connection();
         let result = connection.transaction().and_then(|transaction| {
             let result = work(&transaction)?;
             transaction.commit().map(|()| result)

@@ -1,47 +1,19 @@
-//! What goes into the store, and what comes out.
+//! What comes out of the store.
 
-use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 use isomer_drivers::Device;
-use isomer_fuzzcore::Kinds;
-use isomer_harness::{Conclusion, Description, Rejection};
-use isomer_job::Tolerance;
-use serde::{Deserialize, Serialize};
+use isomer_harness::{Description, FindingId, FindingKind, Rejection};
+use serde::Serialize;
 
-use crate::{Files, Tally};
+use crate::{Files, Remark, Setup, Status, Tally};
 
 /// Runs are numbered from 1 in their results folder.
 pub type RunNumber = u32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Budget {
-    /// This many variants in all.
-    Variants(u64),
-    Time(Duration),
-}
-
-/// What decides a run. An unfinished run is resumed only by one with an equal setup.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Setup {
-    pub isomer_version: String,
-    pub seed: u64,
-    pub budget: Budget,
-    pub kinds: Kinds,
-    pub timeout: Duration,
-    pub through: Option<String>,
-    /// By the name of the job.
-    #[serde(default)]
-    pub tolerances: BTreeMap<String, Tolerance>,
-    /// Each target's name and device.
-    pub targets: Vec<(String, Device)>,
-    /// The jobs' names, in the order in which they take turns.
-    pub jobs: Vec<String>,
-    /// A hash of the jobs' contents.
-    pub jobs_hash: String,
-}
+/// The one name under which all generated jobs are counted.
+pub const GENERATED: &str = "generated";
 
 #[derive(Clone, Debug)]
 pub struct RunRecord {
@@ -51,42 +23,6 @@ pub struct RunRecord {
     pub elapsed: Duration,
     pub finished: bool,
     pub tally: Tally,
-}
-
-/// A few consecutive seeds of one job, on every target that takes it. Units are ordered as they are
-/// handed out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Unit {
-    pub round: u32,
-    pub job: u32,
-}
-
-/// What became of a test that did not pass.
-#[derive(Debug)]
-pub struct Sighting {
-    pub seed: u64,
-    pub target: String,
-    pub conclusion: Conclusion,
-    /// Its test was interrupted, and resuming the run repeats it.
-    pub provisional: bool,
-}
-
-/// Where the results of a [`Step`] come from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    /// Vetting the job with this index.
-    Originals(u32),
-    Unit(Unit),
-}
-
-/// Work on a unit or a job's originals, recorded in one transaction.
-#[derive(Debug)]
-pub struct Step {
-    pub source: Source,
-    /// How many more of the unit's seeds are done.
-    pub seeds: u32,
-    pub tally: Tally,
-    pub sightings: Vec<Sighting>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -107,6 +43,36 @@ pub struct FindingRecord {
     pub first_seen: Duration,
     /// The first run in this folder that met it.
     pub first_run: RunNumber,
+    pub status: Status,
+    pub remark: Remark,
+    /// Its id in the baseline, which another build of the driver may have changed.
+    pub known_as: Option<FindingId>,
+}
+
+/// One of the baseline's findings that a run did not meet.
+#[derive(Clone, Debug, Serialize)]
+pub struct AbsentRecord {
+    pub id: FindingId,
+    pub target: String,
+    pub kind: FindingKind,
+    pub signature: String,
+    pub remark: Remark,
+    /// [`Status::Fixed`], or [`Status::NotChecked`] with the reason.
+    pub status: Status,
+    pub reason: Option<String>,
+}
+
+/// One run's findings, counted by status.
+#[derive(Clone, Debug, Serialize)]
+pub struct Night {
+    pub run: RunNumber,
+    pub started: SystemTime,
+    pub finished: bool,
+    pub tests: u64,
+    pub new: usize,
+    pub back_again: usize,
+    pub still_there: usize,
+    pub fixed: usize,
 }
 
 /// A variant that failed and is not blamed on its target.
@@ -126,4 +92,24 @@ pub struct JobRecord {
     pub job: String,
     pub variants: u64,
     pub tests: u64,
+}
+
+/// One of a fleet's workers.
+#[derive(Clone, Debug, Serialize)]
+pub struct WorkerRecord {
+    pub name: String,
+    /// How many units it runs at once.
+    pub slots: u32,
+    /// The run's targets that it has, each with its own device.
+    pub targets: Vec<(String, Device)>,
+    pub tests: u64,
+    /// From when it joined until its last result.
+    pub seconds: f64,
+}
+
+impl WorkerRecord {
+    /// Tests per second.
+    pub fn rate(&self) -> f64 {
+        if self.seconds > 0.0 { self.tests as f64 / self.seconds } else { 0.0 }
+    }
 }

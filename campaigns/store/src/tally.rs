@@ -19,6 +19,10 @@ pub struct Tally {
     /// For each kind of transformation, the number of logs that have it.
     pub kinds: BTreeMap<String, u64>,
     pub targets: BTreeMap<String, TargetTally>,
+    /// The runs on targets that went into suspects, weighted by their cost.
+    pub suspect_runs: u64,
+    /// Suspects that failed as a known finding does, and for which the share for shrinking had no room.
+    pub unsorted: u64,
     pub vet: f64,
     pub generate: f64,
     pub shrink: f64,
@@ -78,12 +82,17 @@ impl AddAssign<&Self> for Tally {
         self.variants += other.variants;
         self.entries += other.entries;
         self.bytes += other.bytes;
+        self.suspect_runs += other.suspect_runs;
+        self.unsorted += other.unsorted;
         self.vet += other.vet;
         self.generate += other.generate;
         self.shrink += other.shrink;
         self.other += other.other;
         for (kind, logs) in &other.kinds {
-            *self.kinds.entry(kind.clone()).or_default() += logs;
+            match self.kinds.get_mut(kind) {
+                Some(count) => *count += logs,
+                None => drop(self.kinds.insert(kind.clone(), *logs)),
+            }
         }
         for (name, target) in &other.targets {
             *self.targets.entry(name.clone()).or_default() += target;

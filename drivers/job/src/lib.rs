@@ -21,8 +21,8 @@ pub use check::{Inconsistency, Mismatch, Unmet};
 pub use export::SaveError;
 pub use model::*;
 pub use read::{
-    Cause, Disk, Files, LoadError, LoadOptions, Location, MemoryFiles, discover, draw_full_screen, is_bare, load,
-    load_from, passthrough, read_module,
+    Cause, Disk, Files, LoadError, LoadOptions, Location, MemoryFiles, discover, draw_full_screen, is_bare, job_file,
+    load, load_from, passthrough, read_module,
 };
 pub use stored::StoredJobError;
 pub use tools::{ToolError, Validity, decompile, disassemble, tool_time, validate, validate_with};

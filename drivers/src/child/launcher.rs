@@ -9,6 +9,9 @@ use std::process::Command;
 /// The hidden subcommand under which the program must call [`serve`](crate::serve).
 pub const CHILD_SUBCOMMAND: &str = "__child";
 
+/// The user, password and token for a fleet's server. No driver or tool sees them, so none can print them into a finding.
+pub const SECRET_VARIABLES: [&str; 3] = ["NATS_USER", "NATS_PASSWORD", "NATS_TOKEN"];
+
 /// A command line that ends up in [`serve`](crate::serve).
 #[derive(Clone, Debug)]
 pub struct Launcher {
@@ -37,6 +40,7 @@ impl Launcher {
     pub(super) fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.arg0(&self.shown_as).args(&self.args);
+        SECRET_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
         command
     }
 }

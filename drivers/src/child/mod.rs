@@ -8,7 +8,7 @@ mod serve;
 mod supervise;
 mod waiting;
 
-pub use launcher::{CHILD_SUBCOMMAND, Launcher};
+pub use launcher::{CHILD_SUBCOMMAND, Launcher, SECRET_VARIABLES};
 pub(crate) use process::death;
 pub use serve::serve;
 pub(crate) use supervise::{Child, RunError, Watch};

@@ -44,6 +44,8 @@ const DEFAULT_FLAGS: [(&str, &str); 2] = [("RADV_DEBUG", "nocache"), ("ACO_DEBUG
 pub struct Target {
     /// The spelling that picks this target alone.
     pub name: String,
+    /// That spelling, if the target has been given another name.
+    pub spelling: Option<String>,
     pub device: Device,
     /// The variables that the user set for this target.
     pub environment: Environment,
@@ -97,6 +99,22 @@ pub enum DeviceKind {
 }
 
 impl Target {
+    pub fn renamed(self, name: String) -> Self {
+        let spelling = self.spelling.or(Some(self.name).filter(|own| *own != name));
+        Self { name, spelling, ..self }
+    }
+
+    /// The spelling of its API and device alone, which is the same on every machine that has them.
+    pub fn class(&self) -> TargetSpec {
+        let filter = Filter { text: resolve::short_name(&self.device).into(), nth: None };
+        match (self.driver.api, &self.driver.radv_chip) {
+            (_, Some(chip)) => TargetSpec::Radv(chip.clone()),
+            (Api::Vulkan, _) => TargetSpec::Vulkan(filter),
+            (Api::Wgpu(backend), _) => TargetSpec::Wgpu(Some(backend), filter),
+            (Api::Reference, _) => TargetSpec::Reference,
+        }
+    }
+
     pub fn is_compile_only(&self) -> bool {
         self.device.kind == DeviceKind::CompileOnly
     }

@@ -108,6 +108,7 @@ impl Machine<'_> {
     fn target(&self, driver: &Driver, index: usize, device: Device) -> Target {
         Target {
             name: String::new(),
+            spelling: None,
             device,
             environment: self.environment.clone(),
             driver: driver.clone(),
@@ -227,7 +228,7 @@ fn name_by_device(targets: &mut [Target]) {
 
 /// Leaves out what follows a software device's name or stands in brackets after any: versions,
 /// which would give the same device a new name with each release.
-fn short_name(device: &Device) -> &str {
+pub(super) fn short_name(device: &Device) -> &str {
     let end = match device.kind {
         DeviceKind::Software => " ",
         DeviceKind::Gpu | DeviceKind::CompileOnly => " (",
@@ -237,11 +238,6 @@ fn short_name(device: &Device) -> &str {
 
 fn pick(targets: Vec<Target>, filter: &Filter, spec: &TargetSpec) -> Result<Vec<Target>, ResolveError> {
     let picked = filter.select(targets.iter().map(|target| target.device.name.as_str()));
-    if picked.is_empty() && filter.text.eq_ignore_ascii_case("lavapipe") {
-        // The driver that everyone knows by this name calls its device llvmpipe.
-        let filter = Filter { text: "llvmpipe".into(), nth: filter.nth };
-        return pick(targets, &filter, spec);
-    }
     if picked.is_empty() {
         let names: Vec<String> = targets.iter().map(|t| format!("`{}`", t.name)).collect();
         return Err(ResolveError::NoMatch { spec: spec.clone(), available: names.join(", ") });

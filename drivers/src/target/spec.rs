@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Environment;
+use super::{Device, Environment};
 
 /// A choice of targets, as a user writes it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +66,16 @@ impl TargetSpec {
         matches!(self, Self::Manifest(..) | Self::WithEnvironment(..))
     }
 
+    /// Whether it picks `device`, which another machine has under the spelling `class`.
+    pub fn covers(&self, class: &Self, device: &Device) -> bool {
+        let picks = |filter: &Filter| !filter.select([device.name.as_str()].into_iter()).is_empty();
+        match (self, class) {
+            (Self::Vulkan(filter), Self::Vulkan(_)) => picks(filter),
+            (Self::Wgpu(backend, filter), Self::Wgpu(own, _)) => (backend.is_none() || backend == own) && picks(filter),
+            _ => self == class,
+        }
+    }
+
     fn parse_with_environment(spelling: &str) -> Result<Self, BadSpelling> {
         let words = shell_words::split(spelling).map_err(|_| BadSpelling::Unclosed(spelling.into()))?;
         let variables: Vec<_> = words.iter().map_while(|word| assignment(word)).collect();
@@ -121,8 +131,10 @@ impl Filter {
     /// The positions of the `names` that this filter picks.
     pub(crate) fn select<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<usize> {
         let text = self.text.to_lowercase();
+        // The driver that everyone knows as lavapipe calls its device llvmpipe.
+        let fits = |name: &str| name.contains(&text) || text == "lavapipe" && name.contains("llvmpipe");
         let mut matching =
-            names.enumerate().filter(|(_, name)| name.to_lowercase().contains(&text)).map(|(position, _)| position);
+            names.enumerate().filter(|(_, name)| fits(&name.to_lowercase())).map(|(position, _)| position);
         match self.nth {
             Some(nth) => matching.nth(nth.get() - 1).into_iter().collect(),
             None => matching.collect(),

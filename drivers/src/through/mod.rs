@@ -58,6 +58,14 @@ impl Through {
         name.to_string_lossy().into_owned()
     }
 
+    /// With the program's path, if it is given by one, starting from `folder`.
+    pub fn relative_to(mut self, folder: &Path) -> Self {
+        if self.words[0].contains('/') {
+            self.words[0] = folder.join(&self.words[0]).to_string_lossy().into();
+        }
+        self
+    }
+
     /// Checks that the tool is there, and the validator for its output.
     pub fn check(&self) -> Result<(), ThroughError> {
         let validator = self.writes_output().then_some("spirv-val");

@@ -26,6 +26,19 @@ pub fn discover(path: &Path) -> Vec<Result<PathBuf, LoadError>> {
     jobs.collect()
 }
 
+/// The file that stands for the job that `path` is part of, if it is part of one.
+pub fn job_file(path: &Path) -> Option<PathBuf> {
+    let name = Name::new(path)?;
+    match name.kind {
+        _ if is_job(&Disk, path) => Some(path.into()),
+        Kind::Shader(_, stage) => {
+            let script = ["json", "amber"].iter().find_map(|extension| name.sibling(&Disk, extension));
+            script.or_else(|| name.shader(&Disk, stage)).map(|other| other.path)
+        }
+        Kind::Amber | Kind::Json => None,
+    }
+}
+
 /// Hidden files, and the folders of findings and results, whose shaders are not the user's.
 fn is_passed_over(entry: &DirEntry) -> bool {
     entry.file_name().as_encoded_bytes().starts_with(b".")

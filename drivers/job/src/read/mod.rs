@@ -14,7 +14,7 @@ mod wgsl;
 
 use std::path::Path;
 
-pub use discover::discover;
+pub use discover::{discover, job_file};
 pub(crate) use error::Text;
 pub use error::{Cause, LoadError, Location};
 pub use files::{Disk, Files, MemoryFiles};

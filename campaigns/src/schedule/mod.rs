@@ -1,0 +1,12 @@
+//! Decides which units a run has and what each may learn from, on one machine and on a fleet alike.
+
+mod history;
+mod ledger;
+mod planner;
+mod quota;
+mod rota;
+mod unit;
+
+pub(crate) use history::Lessons;
+pub(crate) use ledger::{Assignment, Ledger, Outcome};
+pub(crate) use unit::{Task, Test, Unit};

@@ -1,0 +1,47 @@
+//! The unit of work. It is small, deterministic and safe to repeat.
+
+use std::ops::Range;
+
+use isomer_store::UnitId;
+use serde::{Deserialize, Serialize};
+
+/// The variants in a whole unit.
+pub(crate) const UNIT_VARIANTS: u64 = 8;
+
+/// A generated job's own test is its best chance of a finding, so few variants follow it.
+pub(crate) const GENERATED_VARIANTS: u64 = 2;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Unit {
+    pub id: UnitId,
+    pub epoch: u64,
+    /// Its suspects are triaged only once all the epochs before this one have ended.
+    pub learns_before: u64,
+    pub task: Task,
+    /// Indices into the setup's targets.
+    pub targets: Vec<u32>,
+    /// Of the units that run the same variants in different lanes, one counts them.
+    pub counts_variants: bool,
+}
+
+/// Variants are named by their offsets from their job's first seed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Task {
+    /// The baseline's finding with this index.
+    Replay(usize),
+    /// The originals of the job with this index.
+    Vet(u32),
+    /// `admitted` are all the targets that take the job.
+    Variants { job: u32, offsets: Range<u64>, admitted: Vec<u32> },
+    /// The generated jobs with these numbers. Each is a test itself, on its first turn.
+    Generated { numbers: Range<u64>, offsets: Range<u64>, is_first_turn: bool },
+}
+
+/// A variant on a target, or with no seed an original.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Test {
+    pub job: String,
+    pub seed: Option<u64>,
+    pub target: u32,
+}
