@@ -1,6 +1,7 @@
 //! `make bench`: figures for docs/performance.md, as Markdown. Name sections to run only those.
 
 mod campaigns;
+mod fleet;
 mod generation;
 mod interpreter;
 mod peers;
@@ -15,6 +16,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("campaigns", campaigns::measure),
     ("pipeline", pipeline::measure),
     ("shrinking", shrinking::measure),
+    ("fleet", fleet::measure),
     ("interpreter", interpreter::measure),
 ];
 

@@ -38,7 +38,7 @@ fn a_fault_is_shown_at_its_line_with_the_likely_spelling() {
     let sandbox = Sandbox::new();
     for (text, line, cause) in [
         ("timout = '30s'", 2, "did you mean `timeout`?"),
-        ("time = 'soon'", 2, "expected number"),
+        ("time = 'soon'", 2, "expected a duration"),
         ("time = '1m'\nvariants = 4", 2, "both as `variants` and as `time`"),
         ("kinds = 'clasic'", 2, "did you mean `classic`?"),
         ("exclude_kinds = [\n'split_block',\n'add_copy_memry']", 4, "`add_copy_memory`"),

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::background::Background;
 use crate::faults::TRIGGER;
 use crate::resuming::outages;
-use crate::runs::{SMALL, results};
+use crate::runs::{ONE, SMALL, results};
 use crate::sandbox::{Ended, LAVAPIPE, Sandbox, planted};
 
 struct Server {
@@ -85,14 +85,15 @@ fn units_go_to_the_workers_that_have_their_target() {
     let server = Server::plain(&sandbox);
     sandbox.write("worker.toml", "[targets.narrow]\ntarget = 'vulkan:llvmpipe'\nenv.LP_NATIVE_VECTOR_WIDTH = '128'");
     let _first = server.worker(&sandbox, "--name first --config worker.toml");
-    let run = format!("run jobs/hash.json {SMALL} --generated 1 --server {} --out out", server.address);
+    let run = format!("run jobs/hash.json {SMALL} --server {} --out out", server.address);
     let lacking = sandbox.isomer(&format!("{run} --variants 1 --target vulkan:Voodoo --wait 2s"));
     lacking.exits(3).complains("no worker has had vulkan:Voodoo for 2s");
     assert!(!sandbox.path("out").exists());
 
     // What a campaign says of a named target's tool is for runs on one machine.
     sandbox.write("c.toml", "name = 'the jobs of hash.json'\n[targets.narrow]\nthrough = 'touch ran {in}'");
-    let mut coordinator = sandbox.start(&format!("{run} c.toml --variants 9 --target narrow --target reference"));
+    let mut coordinator =
+        sandbox.start(&format!("{run} c.toml --generated 1 --variants 9 --target narrow --target reference"));
     coordinator.await_line("no worker has reference");
     let _second = server.worker(&sandbox, "--name second --target reference");
     coordinator.end();
@@ -104,9 +105,7 @@ fn units_go_to_the_workers_that_have_their_target() {
     assert_eq!(sandbox.summary("out")["variants_run"], 9);
     drop(store);
 
-    sandbox
-        .isomer(&format!("{run} --generated 0 --time 2s --target vulkan:lavapipe").replace("--generated 1", ""))
-        .exits(0);
+    sandbox.isomer(&format!("{run} --time 2s --target vulkan:lavapipe")).exits(0);
     assert_eq!(sandbox.summary("out")["targets"][0]["name"], "vulkan:llvmpipe");
     sandbox.isomer(&format!("{run} --through spirv-opt")).exits(2).complains("runs no command that it is sent");
 }
@@ -115,8 +114,8 @@ fn units_go_to_the_workers_that_have_their_target() {
 fn a_test_that_keeps_taking_its_worker_down_is_reported() {
     let sandbox = Sandbox::new();
     let server = Server::plain(&sandbox);
-    let run = format!("run jobs/hash.json {SMALL} --variants 1 {LAVAPIPE} --server {}", server.address);
-    let mut coordinator = sandbox.start(&run.replace("--entries 10", "--entries 60"));
+    let run = format!("run jobs/hash.json {ONE} {LAVAPIPE} --server {}", server.address);
+    let mut coordinator = sandbox.start(&run);
     let mut losses = 0;
     loop {
         let before = outages(&sandbox);
@@ -135,6 +134,7 @@ fn a_worker_of_another_version_is_refused() {
     let sandbox = Sandbox::new();
     let server = Server::plain(&sandbox);
     let mut worker = TcpStream::connect(&server.address).unwrap();
+    worker.set_read_timeout(Some(std::time::Duration::from_secs(100))).unwrap();
     write!(worker, "CONNECT {{\"verbose\":false}}\r\nSUB isomer.call 1\r\n").unwrap();
     let mut coordinator = sandbox.start(&format!("run jobs/hash.json --server {}", server.address));
     let call = BufReader::new(&worker).lines().map(Result::unwrap).find(|line| line.starts_with("MSG")).unwrap();

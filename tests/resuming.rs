@@ -10,7 +10,7 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use crate::faults::TRIGGER;
-use crate::runs::{SMALL, results};
+use crate::runs::{ONE, SMALL, results};
 use crate::sandbox::{Ended, LAVAPIPE, Sandbox, planted};
 
 fn troubled_run(variants: u32) -> String {
@@ -79,8 +79,7 @@ fn an_interrupt_or_a_full_disk_loses_nothing() {
 fn a_test_that_takes_the_machine_down_is_retried_once_and_then_reported() {
     let sandbox = Sandbox::new();
     let through = planted("outage", TRIGGER);
-    let run = format!("run jobs/hash.json {SMALL} --entries 60 --variants 1 --out out {LAVAPIPE} {through}");
-    let run = run.replace("--entries 10", "");
+    let run = format!("run jobs/hash.json {ONE} --out out {LAVAPIPE} {through}");
     let go_down = |reboots: bool| {
         let (mut process, before) = (sandbox.start(&run), outages(&sandbox));
         assert!(process.runs_until(|| outages(&sandbox) > before), "it did not run the test");

@@ -6,7 +6,9 @@ use crate::faults::TRIGGER;
 use crate::sandbox::{LAVAPIPE, Sandbox, planted};
 
 /// Cheap variants, of which most have the trigger.
-pub const SMALL: &str = "--seed 2 --entries 10 --include-kinds add_copy_memory";
+pub const SMALL: &str = "--seed 2 --entries 80 --include-kinds add_copy_memory --exclude-kinds split_block";
+/// One variant, which is all but sure to have it.
+pub const ONE: &str = "--seed 2 --entries 2000 --include-kinds add_copy_memory --variants 1";
 
 /// What must not depend on timing.
 pub fn results(summary: &Value) -> Value {

@@ -71,11 +71,11 @@ pub struct Settings {
     pub kinds: Option<Kinds>,
     /// Use only these kinds, and those that prepare for them
     #[arg(long, value_name = "KIND,...", value_delimiter = ',', help_heading = "Variants")]
-    #[serde(alias = "include-kinds", deserialize_with = "list")]
+    #[serde(alias = "include-kinds", deserialize_with = "spelled_list")]
     pub include_kinds: Vec<KindName>,
     /// Never use these kinds
     #[arg(long, value_name = "KIND,...", value_delimiter = ',', help_heading = "Variants")]
-    #[serde(alias = "exclude-kinds", deserialize_with = "list")]
+    #[serde(alias = "exclude-kinds", deserialize_with = "spelled_list")]
     pub exclude_kinds: Vec<KindName>,
     /// The size of a variant, in entries of its log: N or MIN-MAX [default: 150-760]
     #[arg(long, value_name = "N", value_parser = RangeInclusive::<usize>::parse, help_heading = "Variants")]
@@ -186,9 +186,9 @@ pub(crate) struct JobSettings {
     pub skip: bool,
     #[serde(deserialize_with = "spelled")]
     pub kinds: Option<Kinds>,
-    #[serde(alias = "include-kinds", deserialize_with = "list")]
+    #[serde(alias = "include-kinds", deserialize_with = "spelled_list")]
     pub include_kinds: Vec<KindName>,
-    #[serde(alias = "exclude-kinds", deserialize_with = "list")]
+    #[serde(alias = "exclude-kinds", deserialize_with = "spelled_list")]
     pub exclude_kinds: Vec<KindName>,
     #[serde(deserialize_with = "spelled")]
     pub entries: Option<RangeInclusive<usize>>,

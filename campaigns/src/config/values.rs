@@ -6,7 +6,7 @@ use std::num::NonZeroU64;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use isomer_fuzzcore::Kinds;
+use isomer_fuzzcore::{KindName, Kinds, UnknownKind};
 use isomer_job::Tolerance;
 use isomer_store::Supply;
 use serde::Deserialize;
@@ -33,7 +33,7 @@ pub struct Bytes(pub u64);
 
 impl Value for Duration {
     fn parse(text: &str) -> Result<Self, String> {
-        let duration = humantime::parse_duration(text).map_err(|error| error.to_string())?;
+        let duration = humantime::parse_duration(text).map_err(|_| "expected a duration, such as 90s, 10m or 8h")?;
         match duration.is_zero() || duration > LONGEST_DURATION {
             true => Err("it must be above zero, and no more than a year".into()),
             false => Ok(duration),
@@ -62,6 +62,12 @@ impl Value for Kinds {
             "classic" => Ok(Self::Classic),
             _ => Err(format!("unknown value `{text}`, expected `all` or `classic`")),
         }
+    }
+}
+
+impl Value for KindName {
+    fn parse(text: &str) -> Result<Self, String> {
+        text.parse().map_err(|error: UnknownKind| error.to_string())
     }
 }
 

@@ -6,6 +6,7 @@ use std::{env, fmt, fs};
 use async_nats::{Client, ConnectOptions, ServerAddr, jetstream};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::FleetError;
 
@@ -55,10 +56,14 @@ impl Access {
         let address: ServerAddr = self.server.address.parse().map_err(|_| FleetError::Address(server()))?;
         let connected = self.options().await?.name("isomer").max_reconnects(None).connect(address).await;
         let client = connected.map_err(|cause| FleetError::Connect { server: server(), cause: cause.to_string() })?;
-        match jetstream::new(client.clone()).query_account().await {
-            Ok(_) => Ok(client),
-            Err(cause) => Err(FleetError::NoJetStream { server: server(), cause: cause.to_string() }),
-        }
+        // The library's own query cannot read the answer of a 2.9 server.
+        let info: Result<Value, _> = jetstream::new(client.clone()).request("INFO", &"").await;
+        let cause = match info.map(|info| info.pointer("/error/description").map(Value::to_string)) {
+            Ok(None) => return Ok(client),
+            Ok(Some(refusal)) => refusal,
+            Err(error) => error.to_string(),
+        };
+        Err(FleetError::NoJetStream { server: server(), cause })
     }
 
     async fn options(&self) -> Result<ConnectOptions, FleetError> {
