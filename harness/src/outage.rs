@@ -43,7 +43,7 @@ pub fn outage(rig: &Rig, subject: &Subject, variant: Option<&Case>) -> Conclusio
         shrink_runs: 0,
         minimal: false,
         reduced_instructions: None,
-        added_capabilities: Vec::new(),
+        added_capabilities: subject.added_capabilities(&case),
         elsewhere: Vec::new(),
     };
     let evidence = Evidence {
