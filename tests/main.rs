@@ -9,6 +9,7 @@ mod exec;
 mod faults;
 mod fleet;
 mod fuzz;
+mod grouping;
 mod inputs;
 mod pages;
 mod resuming;

@@ -7,7 +7,7 @@ use isomer_job::{Outcome, ToolFault};
 use serde::{Deserialize, Serialize};
 
 /// How far a suspect is pursued.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Effort {
     /// A sample of duplicates is shrunk too, in case one is another bug or a smaller example.
     #[default]

@@ -38,7 +38,10 @@ impl Triage<'_> {
 
         let twin = shrunk.minimal.then(|| self.twin(&best.case)).flatten();
         let mut reduction = Reduction::default();
-        if kind != FindingKind::Flaky && halt.is_none() && shrunk.minimal {
+        let unreduced = self.sign(kind, culprit, &shrunk, None);
+        if let Some(earlier) = self.known.iter().find(|known| known.accounts_for(&unreduced, &best.failure)) {
+            reduction.traits.clone_from(&earlier.traits);
+        } else if kind != FindingKind::Flaky && halt.is_none() && shrunk.minimal {
             reduction = trial.reduce(best, &wrong, edited.unwrap_or(&best.case.words));
             halt = reduction.halt.take();
         }
@@ -115,7 +118,7 @@ impl Triage<'_> {
     }
 
     fn sign(&self, kind: FindingKind, culprit: Culprit, shrunk: &Shrunk, traits: Option<Traits>) -> Known {
-        let (Suspect { failure, .. }, subject) = (&shrunk.best, self.trial.subject);
+        let (Suspect { case, failure, .. }, subject) = (&shrunk.best, self.trial.subject);
         let job = if subject.is_generated { "a generated job" } else { &subject.job.name };
         let trigger = |case| Trigger::of(case, |log| subject.replay(case, &log, Strictness::Faithful).words);
         let trigger = shrunk.telling().map(trigger).unwrap_or_default();
@@ -129,7 +132,8 @@ impl Triage<'_> {
         };
         let owner = Owner::of(self.trial.rig, culprit);
         let id = FindingId::of(owner.name(), kind.class(), &signature);
-        let own = Known { id, owner, kind, failure: failure.to_string(), signature, trigger, traits };
+        let length = case.log.len() + case.passes.len();
+        let own = Known { id, owner, kind, failure: failure.to_string(), signature, trigger, length, traits };
         // Only a finding's first example takes others in, or a chain of likenesses would join every bug.
         let is_first = |&(index, known): &(usize, &Known)| self.known[..index].iter().all(|other| other.id != known.id);
         match self.known.iter().enumerate().filter(is_first).find(|(_, known)| known.resembles(&own)) {

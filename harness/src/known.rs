@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::failure::OUT_OF_MEMORY;
 use crate::signature::Trigger;
-use crate::{FindingId, FindingKind, Rig, Suspect, Trial};
+use crate::{Failure, FindingId, FindingKind, Rig, Suspect, Trial};
 
 /// What one shrink taught about a finding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +18,8 @@ pub struct Known {
     pub(crate) failure: String,
     pub signature: String,
     pub(crate) trigger: Trigger,
+    /// Of the shrunk log, with its optimiser passes.
+    pub(crate) length: usize,
     /// Of the reduced shader, if it was reduced to the end.
     pub(crate) traits: Option<Traits>,
 }
@@ -68,6 +70,14 @@ impl Known {
         };
         (&self.owner, self.kind.class(), &self.failure) == (&other.owner, other.kind.class(), &other.failure)
             && (self.signature == other.signature || is_alike)
+    }
+
+    /// Whether reducing `other`, which has only been shrunk, would give neither another bug nor a better example.
+    pub(crate) fn accounts_for(&self, other: &Self, failure: &Failure) -> bool {
+        let is_added = |traits: &Traits| traits.is_distinctive() && traits.telling().is_subset(&other.trigger.opcodes);
+        (&self.owner, &self.failure, &self.trigger.pass) == (&other.owner, &other.failure, &other.trigger.pass)
+            && self.length <= other.length
+            && self.traits.as_ref().is_some_and(|traits| failure.identifies_itself() || is_added(traits))
     }
 
     pub(crate) fn telling_traits(&self) -> Option<&Traits> {

@@ -9,6 +9,9 @@ use crate::verdict::Verdict;
 use crate::vet::UNSTABLE;
 use crate::{Case, Effort, Finding, FindingId, FindingKind, Known, Place, Rejected, Rejection, Suspect, Trial};
 
+/// How many other failures one suspect may lead to.
+const MOST_STRAYS: usize = 6;
+
 /// What a suspect turned out to be.
 #[derive(Debug)]
 pub enum Conclusion {
@@ -47,10 +50,16 @@ impl Trial<'_> {
     ) -> Result<(), PoolError> {
         let mut triage = Triage { trial: self, others, known, effort, conclusions, strays: Vec::new() };
         triage.conclude(suspect)?;
-        for stray in std::mem::take(&mut triage.strays) {
-            if self.alike(triage.known, &stray).is_empty() {
-                triage.conclude(stray)?;
-            }
+        // A stray that is a duplicate is no test of the campaign's, so it is neither sampled nor counted.
+        triage.effort = effort.max(Effort::Thrifty);
+        for _ in 0..MOST_STRAYS {
+            let Some(stray) = triage.strays.pop() else { break };
+            let earlier = triage.conclusions.len();
+            let result = triage.conclude(stray);
+            let theirs = triage.conclusions.split_off(earlier);
+            let is_news = |it: &Conclusion| !matches!(it, Conclusion::Duplicate(_) | Conclusion::Unsorted);
+            triage.conclusions.extend(theirs.into_iter().filter(is_news));
+            result?;
         }
         Ok(())
     }
@@ -113,6 +122,9 @@ impl Triage<'_> {
             Recognition::Novel(remainder) => *remainder,
             Recognition::Duplicate(id, certainty) => {
                 let is_sampled = is_sampled(self.known, duplicate.insert(id), certainty, suspect);
+                if self.effort != Effort::Least {
+                    self.strays.extend(trial.unmasked(self.known, suspect)?);
+                }
                 if !is_sampled || self.effort != Effort::Thorough {
                     return Ok(());
                 }

@@ -67,7 +67,8 @@ impl Workpiece {
 
     pub fn go_on(&mut self, terminator: Inst) -> Option<()> {
         let module = &self.module;
-        let block = module.block_of(terminator).filter(|&block| module.is_reachable(block))?;
+        let ends = |&block: &Block| module.terminator(block) == terminator && module.is_reachable(block);
+        let block = module.block_of(terminator).filter(ends)?;
         let (func, op) = (module.owner(block), module.op(terminator));
         let ty = module.return_type(func);
         match module.nesting(block).construct.and_then(|header| module.merge_block(header)) {

@@ -102,11 +102,14 @@ impl Traits {
         let code = module.functions().flat_map(|func| module.code(func).chain([module.function_def(func)]));
         let mut any_removed = false;
         for inst in module.section(Section::Annotations).chain(code) {
+            if !piece.holds(inst) {
+                continue;
+            }
             if is_ours(module.qualifier(inst)) {
                 any_removed |= piece.drop_hint(inst).or_else(|| piece.hoist_from_loops(inst)).is_some();
             }
             if is_ours(module.operation(inst)) {
-                let plain = piece.make_plain(inst, 0).or_else(|| piece.discard(inst));
+                let plain = piece.make_plain(inst, 0).or_else(|| piece.discard(inst)).or_else(|| piece.go_on(inst));
                 let removed = plain.or_else(|| piece.forward(inst, 0)).or_else(|| piece.make_constant(inst, 1));
                 any_removed |= removed.or_else(|| piece.give_up(inst)).is_some();
             }
