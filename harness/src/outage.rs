@@ -60,6 +60,8 @@ pub fn outage(rig: &Rig, subject: &Subject, variant: Option<&Case>) -> Conclusio
         driver_log: String::new(),
         driver_code: Default::default(),
     };
-    let known = Known { id, owner, kind, failure: OUTAGE.into(), signature, trigger: Trigger::default(), traits: None };
+    let length = case.log.len();
+    let known =
+        Known { id, owner, kind, failure: OUTAGE.into(), signature, trigger: Trigger::default(), length, traits: None };
     Conclusion::Found(Box::new(Finding { description, evidence }), Box::new(known))
 }
