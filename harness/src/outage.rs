@@ -18,7 +18,7 @@ pub fn outage(rig: &Rig, subject: &Subject, variant: Option<&Case>) -> Conclusio
     let job = if subject.is_generated { "a generated job" } else { &subject.job.name };
     let (owner, signature) = (Owner::of(rig, Culprit::Driver), format!("{OUTAGE} in {job}"));
     let id = FindingId::of(owner.name(), kind, &signature);
-    let through = rig.settings.through.as_ref();
+    let (through, length) = (rig.settings.through.as_ref(), case.log.len());
     let description = Description {
         id: id.clone(),
         kind,
@@ -60,7 +60,6 @@ pub fn outage(rig: &Rig, subject: &Subject, variant: Option<&Case>) -> Conclusio
         driver_log: String::new(),
         driver_code: Default::default(),
     };
-    let length = case.log.len();
     let known =
         Known { id, owner, kind, failure: OUTAGE.into(), signature, trigger: Trigger::default(), length, traits: None };
     Conclusion::Found(Box::new(Finding { description, evidence }), Box::new(known))
