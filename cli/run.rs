@@ -12,6 +12,8 @@ use crate::progress::{Progress, tell};
 use crate::report::print_summary;
 use crate::{interrupt, terminal};
 
+const RESUMING: &str = "the same command resumes the run";
+
 /// Generate variants, run them, and shrink and report each disagreement
 #[derive(Args)]
 pub struct Run {
@@ -35,15 +37,16 @@ impl Run {
         let summary =
             write_report(&store).inspect(|summary| print_summary(summary, store.folder(), campaign.prints_json));
         match (ending, summary) {
-            (Ending::Failed(error), _) => Err(Diagnostic::from(error).with_help("the same command resumes the run")),
-            (_, Err(error)) => {
-                Err(Diagnostic::from(error).with_help("the results are kept, and `isomer report` shows them"))
-            }
+            (Ending::Failed(error), _) => Err(Diagnostic::from(error).with_help(RESUMING)),
+            (_, Err(error)) => Err(Diagnostic::from(error).with_help(RESUMING)),
             (Ending::Interrupted, Ok(_)) => {
                 terminal::note("interrupted", "everything so far is saved, and the same command resumes the run");
                 Ok(Exit::Interrupted)
             }
-            (Ending::Finished, Ok(summary)) => verdict(&summary, campaign.server().is_some()),
+            (Ending::Finished, Ok(summary)) => {
+                store.seal()?;
+                verdict(&summary, campaign.server().is_some())
+            }
         }
     }
 }

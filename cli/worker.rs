@@ -17,7 +17,7 @@ pub struct Worker {
 
 impl Worker {
     pub fn execute(self) -> Result<Exit, Diagnostic> {
-        self.machine.worker(launcher()?)?.serve(&interrupt::watch(), tell)?;
+        self.machine.worker(launcher()?)?.serve(interrupt::watch(), tell)?;
         Ok(Exit::Interrupted)
     }
 }

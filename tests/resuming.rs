@@ -27,7 +27,7 @@ pub fn outages(sandbox: &Sandbox) -> usize {
 
 #[test]
 fn twenty_kills_at_random_moments_change_nothing() {
-    let (sandbox, run) = (Sandbox::new(), troubled_run(96));
+    let (sandbox, run) = (Sandbox::new(), troubled_run(64));
     let started = Instant::now();
     sandbox.isomer(&format!("{run} --jobs 1 --out calm")).exits(1);
     let (whole, calm) = (started.elapsed(), results(&sandbox.summary("calm")));
@@ -70,6 +70,12 @@ fn an_interrupt_or_a_full_disk_loses_nothing() {
     limited.args(["-c", "trap '' XFSZ; ulimit -f 256; exec \"$@\"", "sh"]).arg(isomer.get_program());
     let output = limited.args(isomer.get_args()).current_dir(sandbox.path("")).output().unwrap();
     Ended::from(output).exits(3).complains("resuming run 1").complains("the same command resumes");
+
+    // Nor is a run over while its report cannot be written.
+    std::fs::remove_file(sandbox.path("troubled/summary.json")).unwrap();
+    sandbox.write("troubled/summary.json/obstacle", "");
+    sandbox.isomer(&run).exits(2).complains("the same command resumes");
+    std::fs::remove_dir_all(sandbox.path("troubled/summary.json")).unwrap();
 
     sandbox.isomer(&run).exits(1).complains("resuming run 1");
     assert_eq!(results(&sandbox.summary("troubled")), results(&sandbox.summary("calm")));

@@ -66,6 +66,7 @@ fn shards_merge_into_the_whole_run() {
         sandbox.isomer(&format!("{run} --shard {shard}/2 --out part{shard}")).exits(1);
     }
     sandbox.isomer("merge part1 --out some").exits(1).complains("missing or unfinished: 2/2");
+    sandbox.isomer("merge part1 ./part1 --out none").exits(2).complains("hold the same tests");
     sandbox.isomer("merge part1 whole --out none").exits(2).complains("numbers of shards differ");
     assert!(!sandbox.path("none").exists());
 

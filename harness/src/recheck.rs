@@ -17,6 +17,9 @@ pub fn recheck(
     if finding.description.symptom == OUTAGE {
         return Ok(Err(Reproduction::Untestable("it takes the machine down, so it is not replayed".into())));
     }
+    if let (Some(tool), None) = (&finding.description.through, &rig.settings.through) {
+        return Ok(Err(Reproduction::Untestable(format!("it was found through `{tool}`, and this run has no tool"))));
+    }
     let reproduction = replay_finding(rig, subject, finding, |trial, judgement| match judgement {
         Judgement::Failed(suspect) => {
             trial.triage(*suspect, &[], &mut Vec::new(), Effort::Thorough, conclusions).map(|()| Reproduction::Gone)

@@ -135,9 +135,9 @@ impl Campaign {
 impl Machine {
     pub fn worker(self, launcher: Launcher) -> Result<Worker, CampaignError> {
         let keys = self.config.as_deref().map(|path| Settings::read(&TomlFile::read(path)?, false)).transpose()?;
-        let settings = Settings::from(self).over(keys.unwrap_or_default());
-        let mut wanted = settings.wanted(false)?;
-        wanted.retain(|wanted| wanted.spec.is_some());
+        // The file's name is a campaign's, and many workers may share the file.
+        let settings = Settings::from(self).over(Settings { name: None, ..keys.unwrap_or_default() });
+        let wanted = settings.wanted(false)?;
         let access = settings.access().ok_or(CampaignError::NoServer)?;
         Worker::new(access, settings.name.clone(), settings.workers(), &wanted, launcher)
     }

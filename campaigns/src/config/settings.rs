@@ -141,7 +141,7 @@ pub struct Machine {
     /// The NATS server
     #[arg(long, value_name = "URL", required_unless_present = "config")]
     server: Option<Server>,
-    /// A file with named targets, and keys for any of these flags
+    /// A file with named targets, and keys for these flags other than --name
     #[arg(long, value_name = "FILE.toml")]
     pub(super) config: Option<PathBuf>,
     /// A target to offer, as `isomer devices` spells it or the file names it. Repeatable [default: vulkan]
@@ -153,7 +153,7 @@ pub struct Machine {
     /// Pass every shader through this SPIR-V tool, as `isomer run` does
     #[arg(long, value_name = "COMMAND")]
     through: Option<Through>,
-    /// What reports call this worker [default: the host's name]
+    /// What reports call this worker [default: the host's name and the process's id]
     #[arg(long)]
     name: Option<String>,
     /// A NATS credentials file

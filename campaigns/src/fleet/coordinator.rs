@@ -168,8 +168,10 @@ impl Run<'_> {
     async fn see_through(&mut self) -> Result<(), CampaignError> {
         self.enlist(self.caller.roster.names())?;
         let (mut link, mut trouble, mut cancelled) = (None, None, None);
-        while !self.stop.is_halted() {
-            let phase = self.stop.phase(self.ledger.findings());
+        // The workers are not told of a halt. They empty the queues, and their reports wait for the run's resuming.
+        while let phase = self.stop.phase(self.ledger.findings())
+            && !self.stop.is_halted()
+        {
             let is_too_late =
                 phase == Phase::Cancelled && cancelled.get_or_insert_with(Instant::now).elapsed() > LAST_REPORTS;
             if self.ledger.is_done() || is_too_late || phase != Phase::Testing && self.has_all_reports(link.as_ref()) {
@@ -255,8 +257,8 @@ impl Run<'_> {
         self.caller.roster.drop_absent(self.observe);
         self.enlist(Vec::new())?;
         let mut given_up = Vec::new();
-        for (lane, pick) in self.lanes.iter_mut().zip(&self.order.picks) {
-            if lane.slots > 0 {
+        for (index, (lane, pick)) in self.lanes.iter_mut().zip(&self.order.picks).enumerate() {
+            if lane.slots > 0 || self.ledger.is_idle(index) {
                 (lane.last_served, lane.is_known_unserved) = (Instant::now(), false);
             } else if lane.last_served.elapsed() > self.wait {
                 given_up.push(pick.name.as_str());

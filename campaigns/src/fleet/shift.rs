@@ -186,7 +186,10 @@ impl Shift {
             ended
         };
         let report = match spawn_blocking(run).await {
-            _ if self.is_over.load(Ordering::Relaxed) => return self.hand_back(lane, message).await,
+            // The signal may have reached drivers and tools too, so what they last did means nothing.
+            _ if self.is_over.load(Ordering::Relaxed) || self.post.is_interrupted() => {
+                return self.hand_back(lane, message).await;
+            }
             Ok((mut step, Ok(()) | Err(Halt::Target(PoolError::Cancelled)))) => {
                 step.worker = Some(self.post.name.clone());
                 Report::Outcome(Outcome::Done(Box::new(step)))

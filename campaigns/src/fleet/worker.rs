@@ -47,6 +47,7 @@ pub(super) struct Post {
     pub offer: Offer,
     pub free_slots: Arc<Semaphore>,
     pub observe: fn(Event),
+    interrupt: Arc<AtomicBool>,
     /// A target that can no longer be used ends the worker.
     pub breakdown: OnceLock<PoolError>,
 }
@@ -78,7 +79,7 @@ impl Worker {
     }
 
     /// Works until `interrupt` is set.
-    pub fn serve(self, interrupt: &AtomicBool, observe: fn(Event)) -> Result<(), CampaignError> {
+    pub fn serve(self, interrupt: Arc<AtomicBool>, observe: fn(Event)) -> Result<(), CampaignError> {
         let Self { access, name, slots, rigs } = self;
         let runtime = runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
         runtime.block_on(async {
@@ -87,20 +88,24 @@ impl Worker {
             let targets = Vec::from_iter(offer.targets.iter().map(|target| target.name.as_str())).join(", ");
             observe(Event::Fleet(format!("{name} offers {targets} at {}, {slots} at once", access.server)));
             let free_slots = Arc::new(Semaphore::new(slots as usize));
-            let post = Post { client, name, rigs, offer, free_slots, observe, breakdown: OnceLock::new() };
-            Arc::new(post).attend(interrupt).await
+            let post = Post { client, name, rigs, offer, free_slots, observe, interrupt, breakdown: OnceLock::new() };
+            Arc::new(post).attend().await
         })
     }
 }
 
 impl Post {
-    async fn attend(self: Arc<Self>, interrupt: &AtomicBool) -> Result<(), CampaignError> {
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.load(Ordering::Relaxed)
+    }
+
+    async fn attend(self: Arc<Self>) -> Result<(), CampaignError> {
         let mut calls = self.client.subscribe(CALLS).await.map_err(failed)?;
         let mut pulses = self.client.subscribe(pulse_subject(&boot_id())).await.map_err(failed)?;
         let offer = Greeting::encode(&self.name, self.offer.clone());
         let (mut engagements, mut strangers) = (BTreeMap::<u64, Engagement>::new(), BTreeSet::new());
         let mut ticks = interval(LOOK_AROUND);
-        while !interrupt.load(Ordering::Relaxed) && self.breakdown.get().is_none() {
+        while !self.is_interrupted() && self.breakdown.get().is_none() {
             let message = tokio::select! {
                 Some(message) = calls.next() => message,
                 Some(message) = pulses.next() => message,
@@ -128,7 +133,7 @@ impl Post {
             self.client.flush().await
         })
         .await;
-        match self.breakdown.get().filter(|_| !interrupt.load(Ordering::Relaxed)) {
+        match self.breakdown.get().filter(|_| !self.is_interrupted()) {
             Some(error) => Err(error.clone().into()),
             None => Ok(()),
         }
@@ -139,6 +144,10 @@ impl Post {
             Call::Muster => {}
             Call::Over { token } => drop(engagements.remove(&token)),
             Call::Working { token, order, phase } => {
+                // A shift cannot go back to testing, as a coordinator that is started again may.
+                if engagements.get(&token).is_some_and(|engagement| *engagement.phase.borrow() > phase) {
+                    engagements.remove(&token);
+                }
                 let engagement = engagements.entry(token).or_insert_with(|| {
                     let (phase, phases) = watch::channel(phase);
                     let shift = tokio::spawn(shift::work(self.clone(), token, order, phases));

@@ -122,6 +122,12 @@ impl<'a> Ledger<'a> {
         self.lanes[lane].out.len()
     }
 
+    /// Whether the lane has nothing to do in a run by count, for now or for good.
+    pub fn is_idle(&self, lane: usize) -> bool {
+        let Lane { waiting, out, early } = &self.lanes[lane];
+        self.is_by_count() && !self.open.is_empty() && waiting.is_empty() && out.is_empty() && early.is_empty()
+    }
+
     pub fn is_done(&self) -> bool {
         self.open.is_empty() && self.planner.is_spent()
     }

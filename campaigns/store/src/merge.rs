@@ -52,6 +52,10 @@ pub enum MergeError {
 pub fn merge(folders: &[PathBuf], out: &Path) -> Result<(Store, Vec<Shard>), MergeError> {
     let mut parts: Vec<(Store, RunRecord)> = Vec::new();
     for folder in folders {
+        let is_same = |other: &&Path| other.canonicalize().ok() == folder.canonicalize().ok();
+        if let Some(other) = parts.iter().map(|(store, _)| store.folder()).find(is_same) {
+            return Err(MergeError::Repeated([other.into(), folder.clone()]));
+        }
         let store = Store::open_existing(folder)?;
         let run = store.latest()?.ok_or_else(|| StoreError::NoResults(folder.clone()))?;
         for (other, earlier) in &parts {
@@ -74,7 +78,7 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<(Store, Vec<Shard>), Mer
     let merged = Store::create(out)?;
     merged.claim(&first.setup.campaign)?;
     let run = merged.begin(&Setup { shard: None, ..first.setup.clone() })?.number;
-    merged.transact(|db| db.execute("UPDATE states SET schedule = 'merged' WHERE run = ?", [run]))?;
+    merged.seal()?;
     for (store, part) in &parts {
         merged.transact(|db| {
             add_tally(db, run, 0, &part.tally, part.elapsed)?;

@@ -28,11 +28,11 @@ impl Store {
         Ok(self.runs(1)?.pop())
     }
 
-    /// The latest run, if it was begun here and is unfinished.
+    /// The latest run, unless it is sealed.
     pub fn resumable(&self) -> Result<Option<RunRecord>, StoreError> {
-        let Some(run) = self.latest()?.filter(|run| !run.finished) else { return Ok(None) };
-        let sql = "SELECT schedule IS NOT 'merged' FROM states WHERE run = ?";
-        Ok(self.transact(|db| db.query_row(sql, [run.number], |row| row.get::<_, bool>(0)))?.then_some(run))
+        let sealed =
+            self.rows("SELECT sealed FROM states ORDER BY run DESC LIMIT 1", [], |row| row.get::<_, bool>(0))?;
+        if sealed == [false] { self.latest() } else { Ok(None) }
     }
 
     /// The last `most` runs, the latest first.

@@ -9,9 +9,10 @@ CREATE TABLE runs (
 -- What changes as a run goes on, apart from its long setup.
 CREATE TABLE states (
     run      INTEGER PRIMARY KEY REFERENCES runs,
-    seconds  REAL NOT NULL DEFAULT 0, -- by the clock, over all the processes that worked on it
+    seconds  REAL NOT NULL DEFAULT 0,    -- by the clock, over all the processes that worked on it
     finished INTEGER NOT NULL DEFAULT 0,
-    schedule TEXT                     -- JSON: where planning has got to. A merged run has the word "merged"
+    sealed   INTEGER NOT NULL DEFAULT 0, -- it is never resumed
+    schedule TEXT                        -- JSON: where planning has got to
 ) STRICT;
 
 -- The units that are planned and not done. Recording one deletes it, so none counts twice.

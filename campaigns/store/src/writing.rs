@@ -97,7 +97,12 @@ impl Store {
         self.transact(|db| add_tally(db, run, 0, tally, elapsed))
     }
 
-    /// Marks a run as one that is not to be resumed.
+    /// Has the next command start another run. It follows the report, so that no kill or full disk can lose a verdict.
+    pub fn seal(&self) -> Result<(), StoreError> {
+        self.transact_durably(|db| db.execute("UPDATE states SET sealed = 1 WHERE NOT sealed", []).map(drop))
+    }
+
+    /// Notes that a run's budget is spent.
     pub fn finish(&self, run: RunNumber) -> Result<(), StoreError> {
         self.transact_durably(|db| {
             db.execute("DELETE FROM units WHERE run = ?", [run])?;
