@@ -36,7 +36,7 @@ impl Default for FuzzOptions {
             profile: Profile::default(),
             strategy: Strategy::default(),
             enable_all_passes: false,
-            entries: 150..=760,
+            entries: 200..=520,
         }
     }
 }

@@ -30,12 +30,12 @@ use crate::transformations::{Kind, Rules};
 /// The gap that spirv-fuzz leaves too, which makes added ids easy to spot.
 const FIRST_ID_GAP: u32 = 100;
 /// A variant grows by at most this many words for each entry of its intended length, and a fixed allowance.
-const WORDS_PER_ENTRY: usize = 12;
-const SPARE_WORDS: usize = 2000;
+const WORDS_PER_ENTRY: usize = 7;
+const SPARE_WORDS: usize = 600;
 /// With all kinds, isomer's own take a percentage of the intended length from this range, in place of classic ones.
 const OWN_PERCENTS: RangeInclusive<usize> = 25..=85;
 /// What they may add for each such entry, which is what a classic entry adds on average.
-const OWN_WORDS_PER_ENTRY: usize = 9;
+const OWN_WORDS_PER_ENTRY: usize = 5;
 
 /// Drawing random numbers and fresh ids takes only `&self`, so both can be mixed freely with reading the module.
 pub(crate) struct Generator<'a> {

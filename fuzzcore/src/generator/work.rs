@@ -22,7 +22,7 @@ pub(super) struct Work {
 }
 
 impl Work {
-    pub const BUDGET: Work = Work { size: 6000, steps: 8000, iterations: 20_000 };
+    pub const BUDGET: Work = Work { size: 1000, steps: 3000, iterations: 20_000 };
     const NONE: Work = Work { size: 0, steps: 0, iterations: 0 };
     const UNKNOWN: Work = Work { size: u64::MAX, steps: u64::MAX, iterations: u64::MAX };
     /// The weight of a block that runs once. It limits such places to 200 iterations, which every pixel pays for.
