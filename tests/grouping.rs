@@ -4,7 +4,8 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::sandbox::{LAVAPIPE, Sandbox};
+use crate::faults::TRIGGER;
+use crate::sandbox::{LAVAPIPE, Sandbox, planted};
 
 /// Each fault, and the opcode that sets it off. No test job has any of them. A module gets the first that it sets off,
 /// so the common ones can hide the rare ones after them.
@@ -61,4 +62,19 @@ fn ten_faults_are_ten_to_fifteen_findings_whose_bundles_stand_alone() {
     for zip in zips {
         sandbox.isomer(&format!("reproduce {zip} {flags}")).exits(1).prints("the bug is there");
     }
+}
+
+#[test]
+fn a_run_that_backs_off_from_a_known_fault_does_not_depend_on_its_workers() {
+    let sandbox = Sandbox::new();
+    if !sandbox.has_target("radv:navi21") {
+        return;
+    }
+    let flags = format!("--target radv:navi21 --kinds classic --entries 40 {}", planted("crash", TRIGGER));
+    let [alone, together] = [1, 3].map(|workers| {
+        let run = format!("run jobs/hash.json {flags} --variants 1200 --seed 1 --jobs {workers} --out {workers}");
+        sandbox.isomer(&run).exits(1);
+        sandbox.summary(&workers.to_string())["findings"][0]["occurrences"].as_u64().unwrap()
+    });
+    assert!(alone > 20 && alone == together, "{alone} and {together}");
 }

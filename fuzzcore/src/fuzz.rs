@@ -7,6 +7,7 @@ use crate::donors::Donors;
 use crate::generator::Generator;
 use crate::ir::Module;
 use crate::kinds::{KindFilter, Kinds};
+use crate::leanings::Leanings;
 use crate::original::{Original, Variant};
 use crate::passes::{Schedule, Strategy};
 use crate::profile::Profile;
@@ -26,6 +27,7 @@ pub struct FuzzOptions {
     /// Each variant draws a length from this range, and stops its repeated passes once its log is that long.
     /// Each entry of isomer's own kinds counts as many as its code is worth.
     pub entries: RangeInclusive<usize>,
+    pub leanings: Leanings,
 }
 
 impl Default for FuzzOptions {
@@ -37,6 +39,7 @@ impl Default for FuzzOptions {
             strategy: Strategy::default(),
             enable_all_passes: false,
             entries: 200..=520,
+            leanings: Leanings::default(),
         }
     }
 }

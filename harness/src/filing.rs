@@ -133,7 +133,8 @@ impl Triage<'_> {
         let owner = Owner::of(self.trial.rig, culprit);
         let id = FindingId::of(owner.name(), kind.class(), &signature);
         let length = case.log.len() + case.passes.len();
-        let own = Known { id, owner, kind, failure: failure.to_string(), signature, trigger, length, traits };
+        let own =
+            Known { id, owner, kind, failure: failure.to_string(), signature, trigger, length, traits, origin: None };
         // Only a finding's first example takes others in, or a chain of likenesses would join every bug.
         let is_first = |&(index, known): &(usize, &Known)| self.known[..index].iter().all(|other| other.id != known.id);
         match self.known.iter().enumerate().filter(is_first).find(|(_, known)| known.resembles(&own)) {

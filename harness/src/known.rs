@@ -1,7 +1,7 @@
 //! What shrinking a finding has taught, and which later failures that may explain.
 
 use isomer_drivers::Culprit;
-use isomer_fuzzcore::Traits;
+use isomer_fuzzcore::{Origin, Traits};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::OUT_OF_MEMORY;
@@ -22,6 +22,8 @@ pub struct Known {
     pub(crate) length: usize,
     /// Of the reduced shader, if it was reduced to the end.
     pub(crate) traits: Option<Traits>,
+    /// Of a variant, once [`crate::Subject::origin`] has been asked.
+    pub origin: Option<Origin>,
 }
 
 /// Whose bug a finding is. It is one finding on all the targets that share that part.
@@ -78,6 +80,11 @@ impl Known {
         (&self.owner, &self.failure, &self.trigger.pass) == (&other.owner, &other.failure, &other.trigger.pass)
             && self.length <= other.length
             && self.traits.as_ref().is_some_and(|traits| failure.identifies_itself() || is_added(traits))
+    }
+
+    /// The pass that logged the entry which sets the bug off.
+    pub fn decisive_pass(&self) -> Option<&str> {
+        Some(self.origin.as_ref()?.passes.get(self.trigger.kind.as_ref()?)?)
     }
 
     pub(crate) fn telling_traits(&self) -> Option<&Traits> {

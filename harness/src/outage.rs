@@ -60,7 +60,16 @@ pub fn outage(rig: &Rig, subject: &Subject, variant: Option<&Case>) -> Conclusio
         driver_log: String::new(),
         driver_code: Default::default(),
     };
-    let known =
-        Known { id, owner, kind, failure: OUTAGE.into(), signature, trigger: Trigger::default(), length, traits: None };
+    let known = Known {
+        id,
+        owner,
+        kind,
+        failure: OUTAGE.into(),
+        signature,
+        trigger: Trigger::default(),
+        length,
+        traits: None,
+        origin: None,
+    };
     Conclusion::Found(Box::new(Finding { description, evidence }), Box::new(known))
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use isomer_fuzzcore::{
-    DecodeError, Donors, FuzzOptions, Kinds, Log, Module, Original, Seed, Strictness, UniformFact, fuzz, replay,
+    DecodeError, Donors, FuzzOptions, Kinds, Log, Module, Origin, Original, Seed, Strictness, UniformFact, fuzz, replay,
 };
 use isomer_job::{Job, Replacement, ShaderId, Tolerance, ToolError, Validity};
 
+use crate::Finding;
 use crate::Rig;
 use crate::reference::References;
 
@@ -103,6 +104,12 @@ impl Subject {
         }
         let variant = fuzz(self.original(shader), generator.donors, &generator.options, Seed(seed));
         Case { shader, seed: Some(seed), words: variant.to_words(), log: variant.log, passes: Vec::new() }
+    }
+
+    /// The choices of `generator` that led to a finding in one of its variants.
+    pub fn origin(&self, generator: &Generator, Finding { description, evidence }: &Finding) -> Option<Origin> {
+        let (original, seed) = (self.original(description.shader), Seed(description.seed?));
+        Some(Origin::of(original, generator.donors, &generator.options, seed, &evidence.shrunk_log))
     }
 
     /// The job as it is.

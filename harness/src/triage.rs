@@ -25,6 +25,17 @@ pub enum Conclusion {
     SetAside(String),
 }
 
+impl Conclusion {
+    /// The finding that the suspect is an occurrence of.
+    pub fn finding(&self) -> Option<&FindingId> {
+        match self {
+            Self::Found(_, known) => Some(&known.id),
+            Self::Duplicate(id) => Some(id),
+            Self::Rejected(_) | Self::Unsorted | Self::SetAside(_) => None,
+        }
+    }
+}
+
 /// One suspect's way through triage.
 pub(crate) struct Triage<'a> {
     pub trial: &'a Trial<'a>,

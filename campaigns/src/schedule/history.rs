@@ -30,8 +30,8 @@ pub(super) struct History {
     /// By position and target, which is the same order however the targets are split into lanes.
     lessons: Vec<Lesson>,
     steps: u64,
-    /// The snapshot that was last asked for, and the first epoch that it leaves out.
-    closed: Option<(u64, Arc<Lessons>)>,
+    /// The snapshots that may still be asked for, by the first epoch that each leaves out.
+    closed: BTreeMap<u64, Arc<Lessons>>,
     /// A snapshot of everything, and how many steps there had been.
     latest: Option<(u64, Arc<Lessons>)>,
 }
@@ -64,9 +64,11 @@ impl History {
 
     /// The lessons of the epochs before `epoch`, which must all have ended.
     pub fn before(&mut self, epoch: u64) -> Arc<Lessons> {
-        let kept = self.closed.take().filter(|(made_for, _)| *made_for == epoch);
-        let snapshot = kept.unwrap_or_else(|| (epoch, self.snapshot(epoch)));
-        self.closed.insert(snapshot).1.clone()
+        if !self.closed.contains_key(&epoch) {
+            self.closed.retain(|&earlier, _| 8 * earlier >= epoch);
+            self.closed.insert(epoch, self.snapshot(epoch));
+        }
+        self.closed[&epoch].clone()
     }
 
     /// For a run by time, which learns all that it can.

@@ -47,6 +47,8 @@ pub(crate) struct Ledger<'a> {
     observe: Observer<'a>,
     planner: Planner<'a>,
     history: History,
+    /// The lessons that the planner's steering comes from.
+    steered_by: Option<Arc<Lessons>>,
     pub watch: Watch,
     /// Tells this run from all others on a server.
     pub token: u64,
@@ -77,6 +79,7 @@ impl<'a> Ledger<'a> {
             run,
             observe,
             history: History::read(store, run.number)?,
+            steered_by: None,
             watch,
             token,
             open: BTreeMap::new(),
@@ -180,6 +183,7 @@ impl<'a> Ledger<'a> {
         let (mut units, mut own) = (Vec::new(), 0);
         while own < batch
             && units.len() < batch * self.lanes.len()
+            && self.steer(units.first().map(|(_, unit): &(_, Unit)| unit.epoch))
             && let Some(next) = self.planner.next(lane)
         {
             own += next.iter().filter(|unit| unit.id.lane as usize == lane).count();
@@ -190,6 +194,26 @@ impl<'a> Ledger<'a> {
         }
         units.into_iter().for_each(|(_, unit)| self.add(unit));
         Ok(())
+    }
+
+    /// Gives the planner the steering for its next position, unless an epoch that decides it is still open.
+    /// `planned` is the epoch of the first unit that is about to be opened.
+    fn steer(&mut self, planned: Option<u64>) -> bool {
+        let lessons = match (self.is_by_count(), self.planner.steered_before()) {
+            (true, None) => return true,
+            (true, Some(epoch)) => {
+                let first_open = self.open.values().next().map(|unit| unit.epoch).or(planned);
+                if first_open.is_some_and(|open| open < epoch) {
+                    return false;
+                }
+                self.history.before(epoch)
+            }
+            (false, _) => self.history.latest(),
+        };
+        if !self.steered_by.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, &lessons)) {
+            self.planner.steering = self.steered_by.insert(lessons).steering();
+        }
+        true
     }
 
     /// Outcomes of units that are no longer open are dropped, so a unit may be run any number of times.

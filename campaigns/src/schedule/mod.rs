@@ -5,6 +5,7 @@ mod ledger;
 mod planner;
 mod quota;
 mod rota;
+mod steering;
 mod unit;
 
 pub(crate) use history::Lessons;

@@ -7,10 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::quota::Quota;
 use super::rota::{Rota, Turns};
+use super::steering::Steering;
 use super::{Task, Unit};
 
 /// Epoch 0 is the replays. In a run by time this one is all the rest, and in a run by count the vetting.
 const AFTER_REPLAYS: u64 = 1;
+
+/// A run by count is steered from this unit on, by the first quarter of those before. Those have nearly always ended.
+const FIRST_STEERED: u64 = 128;
 
 /// Where planning has got to. With the admissions, it is all that resuming needs.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -30,6 +34,7 @@ pub(super) struct Planner<'a> {
     /// In a run by count, once all jobs are vetted.
     quota: Option<Quota>,
     rotas: Vec<Rota>,
+    pub steering: Steering,
 }
 
 impl<'a> Planner<'a> {
@@ -41,7 +46,15 @@ impl<'a> Planner<'a> {
         };
         cursor.turns.resize(lanes.len(), Turns::default());
         let rotas = lanes.iter().map(|_| Rota::default()).collect();
-        let mut planner = Self { setup, cursor, lanes, admissions: BTreeMap::new(), quota: None, rotas };
+        let mut planner = Self {
+            setup,
+            cursor,
+            lanes,
+            admissions: BTreeMap::new(),
+            quota: None,
+            rotas,
+            steering: Steering::default(),
+        };
         planner.note(admissions, Rota::readmit);
         planner
     }
@@ -90,6 +103,14 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// In a run by count, the epochs before this one steer the next position. The shards of a run learn different
+    /// things, and must still share out the same tests, so they are not steered.
+    pub fn steered_before(&self) -> Option<u64> {
+        let opening = (self.setup.baseline.findings.len() + self.setup.jobs.len()) as u64;
+        let index = self.cursor.position.saturating_sub(opening);
+        (index >= FIRST_STEERED && self.setup.shard.is_none()).then(|| AFTER_REPLAYS + 1 + epoch_start(index / 4))
+    }
+
     /// The units of the next position, which may be none, or for other lanes than the one that asks.
     pub fn next(&mut self, lane: usize) -> Option<Vec<Unit>> {
         let position = self.cursor.position;
@@ -98,7 +119,8 @@ impl<'a> Planner<'a> {
             (Some(index), Budget::Variants(_)) => self.by_count(index)?,
             (Some(index), Budget::Time(_)) => {
                 let admitted = |job| admitted(&self.admissions, job);
-                let task = self.rotas[lane].next(self.setup, &mut self.cursor.turns[lane], index, admitted)?;
+                let turns = &mut self.cursor.turns[lane];
+                let task = self.rotas[lane].next(self.setup, turns, index, &self.steering.jobs, admitted)?;
                 self.spread(task, AFTER_REPLAYS, AFTER_REPLAYS, Some(lane))
             }
         };
@@ -139,6 +161,7 @@ impl<'a> Planner<'a> {
             epoch,
             learns_before,
             task: task.clone(),
+            leanings: self.steering.leanings.clone(),
             targets,
             counts_variants: order == 0,
         };

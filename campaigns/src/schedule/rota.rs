@@ -3,12 +3,13 @@
 //! A job is vetted just before its first turn, so that neither a large corpus nor one slow original holds up
 //! the tests.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use isomer_store::{Setup, Supply};
 use serde::{Deserialize, Serialize};
 
 use super::Task;
+use super::steering::HEAVIEST;
 use super::unit::{GENERATED_VARIANTS, UNIT_VARIANTS};
 
 /// What a lane has handed out.
@@ -24,6 +25,8 @@ pub(super) struct Turns {
 pub(super) struct Rota {
     newcomers: VecDeque<u32>,
     others: VecDeque<u32>,
+    /// What each job has saved towards its next turn.
+    credits: BTreeMap<u32, u32>,
 }
 
 impl Rota {
@@ -52,6 +55,7 @@ impl Rota {
         setup: &Setup,
         turns: &mut Turns,
         position: u64,
+        weights: &BTreeMap<String, u32>,
         admitted: impl Fn(u32) -> Vec<u32>,
     ) -> Option<Task> {
         if self.is_idle(setup, turns) {
@@ -65,7 +69,7 @@ impl Rota {
                 turns.vetted += 1;
                 return Some(Task::Vet(turns.vetted - 1));
             }
-            if let Some(job) = self.newcomers.pop_front().or_else(|| self.others.pop_front()) {
+            if let Some(job) = self.newcomers.pop_front().or_else(|| self.next_in_credit(setup, weights)) {
                 self.others.push_back(job);
                 return Some(Task::Variants { job, offsets: first..first + UNIT_VARIANTS, admitted: admitted(job) });
             }
@@ -81,6 +85,20 @@ impl Rota {
             }
         };
         Some(Task::Generated { numbers, offsets: first..first + each, is_first_turn })
+    }
+
+    /// A job earns its weight each time round, and a turn costs the heaviest weight that there can be.
+    fn next_in_credit(&mut self, setup: &Setup, weights: &BTreeMap<String, u32>) -> Option<u32> {
+        loop {
+            let job = self.others.pop_front()?;
+            let credit = self.credits.entry(job).or_default();
+            *credit += weights.get(&setup.jobs[job as usize]).copied().unwrap_or(100);
+            if let Some(change) = credit.checked_sub(HEAVIEST) {
+                *credit = change;
+                return Some(job);
+            }
+            self.others.push_back(job);
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use isomer_fuzzcore::Leanings;
 use isomer_store::UnitId;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +19,8 @@ pub(crate) struct Unit {
     /// Its suspects are triaged only once all the epochs before this one have ended.
     pub learns_before: u64,
     pub task: Task,
+    /// For its variants. They are settled when it is planned, so repeating it gives the same ones.
+    pub leanings: Leanings,
     /// Indices into the setup's targets.
     pub targets: Vec<u32>,
     /// Of the units that run the same variants in different lanes, one counts them.

@@ -107,6 +107,9 @@ impl<'a> Sitting<'a> {
 
     pub fn sight(&mut self, Pairing { rig, subject, .. }: Pairing, seed: u64, conclusion: Conclusion) {
         let (job, target) = (subject.job.name.clone(), rig.target().name.clone());
+        if let Some(id) = conclusion.finding() {
+            *self.step.tally.hits.entry(id.clone()).or_default().entry(self.step.job.clone()).or_default() += 1;
+        }
         match Sighted::of(conclusion) {
             Some(sighted) => self.step.sightings.push(Sighting { job, seed, target, sighted }),
             None => self.step.tally.unsorted += 1,

@@ -32,7 +32,7 @@ pub(super) fn others<'a>(stands: &'a [Stand], pairing: Pairing) -> Vec<Trial<'a>
     stands.iter().filter(|stand| is_other(stand.pairing)).filter_map(Stand::trial).collect()
 }
 
-impl Sitting<'_> {
+impl<'a> Sitting<'a> {
     /// The `admitted` targets that are not the unit's own only give a finding their second opinions.
     pub(super) fn variants(&mut self, job: u32, offsets: Range<u64>, admitted: &[u32]) -> Result<(), Halt> {
         let mut stands = self.stands(job, admitted)?;
@@ -65,9 +65,15 @@ impl Sitting<'_> {
             };
             let Some(suspect) = self.test(pairing, &trial, case, seed)? else { continue };
 
-            let others = others(stands, pairing);
+            let (others, generator) = (others(stands, pairing), self.generator(pairing.rig));
             let aside = self.triage(pairing, seed, |known, effort, conclusions| {
-                trial.triage(suspect, &others, known, effort, conclusions)
+                let result = trial.triage(suspect, &others, known, effort, conclusions);
+                for conclusion in conclusions {
+                    if let Conclusion::Found(finding, known) = conclusion {
+                        known.origin = pairing.subject.origin(&generator, finding);
+                    }
+                }
+                result
             })?;
             if let Some(reason) = aside {
                 stands[index].standing = Err(reason.clone());
@@ -92,17 +98,22 @@ impl Sitting<'_> {
         }
     }
 
-    /// A panic in the generator costs one variant. Otherwise it would end the run at every resuming.
-    fn generate(&mut self, pairing @ Pairing { rig, subject, .. }: Pairing, seed: u64, counts: bool) -> Option<Case> {
+    fn generator(&self, rig: &Rig) -> Generator<'a> {
         let (recipe, defaults) = (self.workshop.setup.recipe_of(&self.step.job), FuzzOptions::default());
         let options = FuzzOptions {
             kinds: recipe.kinds,
             filter: recipe.filter.clone(),
             entries: recipe.entries.clone().unwrap_or(defaults.entries.clone()),
             profile: rig.profile(),
+            leanings: self.unit.leanings.clone(),
             ..defaults
         };
-        let generator = Generator { donors: &self.workshop.donors, options };
+        Generator { donors: &self.workshop.donors, options }
+    }
+
+    /// A panic in the generator costs one variant. Otherwise it would end the run at every resuming.
+    fn generate(&mut self, pairing @ Pairing { rig, subject, .. }: Pairing, seed: u64, counts: bool) -> Option<Case> {
+        let generator = self.generator(rig);
         let (made, seconds) =
             cpu::measure(|| panic::catch_unwind(AssertUnwindSafe(|| subject.variant(&generator, seed))));
         let tally = &mut self.step.tally;

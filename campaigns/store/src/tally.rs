@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
+use isomer_harness::FindingId;
 use serde::{Deserialize, Serialize};
 
 /// A target keeps a count for this many reasons to refuse a variant.
@@ -23,6 +24,8 @@ pub struct Tally {
     pub suspect_runs: u64,
     /// Suspects that failed as a known finding does, and for which the share for shrinking had no room.
     pub unsorted: u64,
+    /// How often each finding was met, by job.
+    pub hits: BTreeMap<FindingId, BTreeMap<String, u64>>,
     pub vet: f64,
     pub generate: f64,
     pub shrink: f64,
@@ -93,6 +96,10 @@ impl AddAssign<&Self> for Tally {
                 Some(count) => *count += logs,
                 None => drop(self.kinds.insert(kind.clone(), *logs)),
             }
+        }
+        for (finding, by_job) in &other.hits {
+            let own = self.hits.entry(finding.clone()).or_default();
+            by_job.iter().for_each(|(job, count)| *own.entry(job.clone()).or_default() += count);
         }
         for (name, target) in &other.targets {
             *self.targets.entry(name.clone()).or_default() += target;

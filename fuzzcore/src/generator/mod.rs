@@ -70,7 +70,7 @@ struct OwnShare {
 impl<'a> Generator<'a> {
     pub fn new(original: &'a Original, donors: &'a Donors, options: &'a FuzzOptions, seed: Seed) -> Self {
         let random = Random::new(seed);
-        let length = random.skewed_low(options.entries.clone());
+        let length = options.leanings.draw_length(&options.entries, &random);
         let own_percent = match (options.kinds, options.filter.leaves_classic_and_own()) {
             (Kinds::Classic, _) | (_, [_, false]) => 0,
             (_, [false, _]) => 100,

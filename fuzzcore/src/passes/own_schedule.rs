@@ -34,12 +34,14 @@ impl OwnSchedule {
         if options.kinds == Kinds::Classic {
             return OwnSchedule::default();
         }
-        let enable = |percent| options.uses_every_pass() || random.chance(percent);
+        let enable = |pass: &Pass, percent| {
+            options.uses_every_pass() || random.chance(options.leanings.chance_of(pass.name, percent))
+        };
         let once = |table: &'static [(Pass, u32)]| {
-            table.iter().filter(|(_, percent)| enable(*percent)).map(|(pass, _)| pass).collect()
+            table.iter().filter(|(pass, percent)| enable(pass, *percent)).map(|(pass, _)| pass).collect()
         };
         let percent = random.one_of(PERCENTS_ENABLED);
-        let repeated = REPEATED.iter().filter(|(pass, _)| enable(percent) && options.filter.allows(pass.name));
+        let repeated = REPEATED.iter().filter(|(pass, _)| enable(pass, percent) && options.filter.allows(pass.name));
         let enabled = repeated.map(|(pass, weight)| Enabled { pass, weight: *weight, idle_runs: 0 }).collect();
         OwnSchedule { first: once(FIRST), last: once(LAST), enabled, latest: None }
     }

@@ -7,7 +7,7 @@ use super::own_schedule::OwnSchedule;
 use super::table::{FINAL, REPEATED};
 use crate::generator::{Generator, Random};
 
-/// Ends a variant whose passes find too little to do.
+/// Ends a variant whose passes find too little to do. A longer one gets a run for each entry.
 const MAX_PASS_RUNS: usize = 600;
 /// These put the others' work to use, so few variants go without them.
 const FAVOURED: [&str; 4] = ["obfuscate_constants", "obfuscate_guards", "apply_id_synonyms", "replace_irrelevant_ids"];
@@ -48,7 +48,8 @@ impl Schedule {
     pub fn new(generator: &Generator) -> Schedule {
         let (options, random) = (generator.options(), generator.random());
         let enable = |pass: &Pass| {
-            options.uses_every_pass() || random.chance(if FAVOURED.contains(&pass.name) { 90 } else { 50 })
+            let percent = if FAVOURED.contains(&pass.name) { 90 } else { 50 };
+            options.uses_every_pass() || random.chance(options.leanings.chance_of(pass.name, percent))
         };
         let mut is_enabled: Vec<bool> = REPEATED.iter().map(enable).collect();
         is_enabled[random.below(REPEATED.len())] = true;
@@ -77,12 +78,12 @@ impl Schedule {
     }
 
     pub fn next(&mut self, generator: &Generator) -> Option<&'static Pass> {
-        let is_done = self.runs == MAX_PASS_RUNS || generator.is_full();
+        let is_done = self.runs >= MAX_PASS_RUNS.max(*generator.options().entries.start()) || generator.is_full();
         if let Some(pass) = self.own.first.pop_front().or_else(|| self.own.next(generator, is_done)) {
             return Some(pass);
         }
         if is_done {
-            self.runs = MAX_PASS_RUNS;
+            self.runs = usize::MAX;
             self.own.stop();
             return self.own.last.pop_front().or_else(|| self.finals.pop_front());
         }

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use isomer_fuzzcore::{
-    Donors, Entry, Interest, Log, Seed, ShrinkOptions, Strictness, Variant, fuzz, replay, shrink, shrink_in_parallel,
+    Donors, Entry, FuzzOptions, Interest, Leanings, Length, Log, Origin, Seed, ShrinkOptions, Strictness, Variant,
+    fuzz, replay, shrink, shrink_in_parallel,
 };
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
 use crate::seeds;
-use crate::shaders::{SHADERS, Shader, every_kind};
+use crate::shaders::{DONORS, SHADERS, Shader, every_kind};
 
 /// A random part of a log: often nearly all of it, and sometimes little.
 pub fn thinned(log: &Log, seed: Seed) -> Log {
@@ -121,4 +122,21 @@ fn every_kind_is_in_at_least_one_log_in_a_hundred() {
     }
     logs_with.retain(|name, logs| *logs * 100 < total && !["add_type_boolean", "add_type_int"].contains(name));
     assert!(logs_with.is_empty(), "of {total} logs: {logs_with:?}");
+}
+
+#[test]
+fn leaning_away_from_the_origin_of_a_kind_makes_it_rarer() {
+    let has_kind = |variant: &Variant| variant.log.entries().iter().any(|entry| entry.name() == "add_copy_memory");
+    let made = |options: &FuzzOptions, seed| fuzz(&Shader::of(seed).original, &DONORS, options, seed);
+    let (usual, mut leaning) = (FuzzOptions::default(), FuzzOptions::default());
+    let seed = seeds(400).find(|&seed| has_kind(&made(&usual, seed))).unwrap();
+    let origin = Origin::of(&Shader::of(seed).original, &DONORS, &usual, seed, &made(&usual, seed).log);
+    leaning.leanings.passes.insert(origin.passes["add_copy_memory"].clone(), 20);
+    let [before, after] = [&usual, &leaning].map(|with| seeds(400).filter(|&seed| has_kind(&made(with, seed))).count());
+    assert!(after > 0 && 2 * after < before, "{after} of {before}");
+
+    leaning.leanings = Leanings { lengths: [(Length::Long, 1000)].into(), ..Leanings::default() };
+    let [before, after] =
+        [&usual, &leaning].map(|with| seeds(100).map(|seed| made(with, seed).log.len()).sum::<usize>());
+    assert!(10 * after > 11 * before, "{after} against {before}");
 }
