@@ -74,6 +74,10 @@ features! {
     Storage16,
     /// Atomic operations take 64-bit integers, in buffers and in workgroup memory.
     Int64Atomics: Int64Atomics,
+    /// Pointers into storage buffers and workgroup memory can be chosen at run time.
+    VariablePointers: VariablePointers,
+    /// Fragment shaders can write to buffers and images.
+    FragmentStores,
     /// SPIR-V up to 1.3, as in Vulkan 1.1.
     Spirv13,
     /// SPIR-V up to 1.5, as in Vulkan 1.2.

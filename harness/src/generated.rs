@@ -1,10 +1,11 @@
 //! Makes a job of a generated program.
 
-use isomer_fuzzcore::programs::{Buffer, Launch, Program, ScalarKind, Usage};
+use isomer_fuzzcore::programs::{self, Buffer, ImageUsage, Launch, Program, Scalar, ScalarKind, Usage, Wrap};
 use isomer_fuzzcore::{Profile, Seed};
 use isomer_job::{
-    Binding, ColorAttachment, Command, DescriptorKind, Field, Format, Graphics, Image, Job, Layout, Numeric, Origin,
-    Pipeline, PipelineStage, Resource, Shader, ShaderId, Shape, Stage, draw_full_screen, passthrough,
+    AddressMode, Binding, ColorAttachment, Command, Descriptor, DescriptorKind, Dimension, Field, Format, Graphics,
+    Image, Job, Layout, Numeric, Origin, Pipeline, PipelineStage, Resource, ResourceId, Sampler, Shader, ShaderId,
+    Shape, Stage, draw_full_screen, passthrough,
 };
 
 use crate::Subject;
@@ -36,6 +37,9 @@ fn job_of(name: String, program: &Program) -> (Job, ShaderId) {
         pipeline.bind(Binding { set: 0, binding, kind, descriptors: vec![job.whole_buffer(resource)] });
         outputs.extend((buffer.usage == Usage::Output).then_some(resource));
     }
+    for image in &program.images {
+        outputs.extend(add_image(&mut job, &mut pipeline, image));
+    }
     match program.launch {
         Launch::Compute { groups } => {
             let pipeline = job.add_pipeline(pipeline);
@@ -43,7 +47,7 @@ fn job_of(name: String, program: &Program) -> (Job, ShaderId) {
         }
         Launch::Fragment { side, attachments } => {
             let mut graphics = Graphics::new([side; 2]);
-            let image = Image::plain(format(Numeric::Uint, 32, 4), side, side);
+            let image = Image::plain(format(Scalar::U32, 4), side, side);
             for location in 0..attachments {
                 let (name, bytes) = (format!("color{location}"), vec![0; image.byte_len()]);
                 let attachment = job.add_resource(Resource { name, shape: Shape::Image(image), bytes });
@@ -61,20 +65,38 @@ fn job_of(name: String, program: &Program) -> (Job, ShaderId) {
     (job, shader)
 }
 
-fn resource_of(buffer: &Buffer) -> Resource {
-    let fields = buffer.scalars.iter().map(|&(offset, scalar)| {
-        let numeric = match scalar.kind {
-            ScalarKind::Float => Numeric::Sfloat,
-            ScalarKind::Signed => Numeric::Sint,
-            ScalarKind::Unsigned | ScalarKind::Bool => Numeric::Uint,
-        };
-        Field {
-            offset,
-            format: format(numeric, scalar.bits, 1),
-            stride: buffer.stride,
-            count: buffer.bytes.len() / buffer.stride,
-        }
+/// Gives the image if it is an output.
+fn add_image(job: &mut Job, pipeline: &mut Pipeline, image: &programs::Image) -> Option<ResourceId> {
+    let shape = Shape::Image(Image {
+        format: format(image.channel, image.channels),
+        dimension: [Dimension::D1, Dimension::D2, Dimension::D3][image.size.len() - 1],
+        size: [0, 1, 2].map(|axis| image.size.get(axis).copied().unwrap_or(1)),
+        mip_levels: image.levels,
+        samples: 1,
     });
+    let resource = job.add_resource(Resource { name: image.name.into(), shape, bytes: image.bytes.clone() });
+    let mut bind =
+        |binding, kind, descriptor| pipeline.bind(Binding { set: 0, binding, kind, descriptors: vec![descriptor] });
+    let ImageUsage::Sampled(wrap) = image.usage else {
+        bind(image.binding, DescriptorKind::StorageImage, Descriptor::Image(resource.into()));
+        return Some(resource);
+    };
+    let mode = match wrap {
+        Wrap::Repeat => AddressMode::Repeat,
+        Wrap::Mirror => AddressMode::MirroredRepeat,
+        Wrap::Clamp => AddressMode::ClampToEdge,
+    };
+    let sampler =
+        job.add_sampler(Sampler { address_modes: [mode; 3], max_lod: image.levels as f32, ..Sampler::default() });
+    bind(image.binding, DescriptorKind::SampledImage, Descriptor::Image(resource.into()));
+    bind(image.binding + 1, DescriptorKind::Sampler, Descriptor::Sampler(sampler));
+    None
+}
+
+fn resource_of(buffer: &Buffer) -> Resource {
+    let (stride, count) = (buffer.stride, buffer.bytes.len() / buffer.stride);
+    let fields =
+        buffer.scalars.iter().map(|&(offset, scalar)| Field { offset, format: format(scalar, 1), stride, count });
     Resource {
         name: buffer.name.into(),
         shape: Shape::Buffer(Layout { fields: fields.collect() }),
@@ -82,8 +104,13 @@ fn resource_of(buffer: &Buffer) -> Resource {
     }
 }
 
-fn format(numeric: Numeric, bits: u32, components: usize) -> Format {
-    Format::vector(numeric, bits, components).expect("Vulkan has a format for every vector")
+fn format(scalar: Scalar, components: u32) -> Format {
+    let numeric = match scalar.kind {
+        ScalarKind::Float => Numeric::Sfloat,
+        ScalarKind::Signed => Numeric::Sint,
+        ScalarKind::Unsigned | ScalarKind::Bool => Numeric::Uint,
+    };
+    Format::vector(numeric, scalar.bits, components as usize).expect("Vulkan has a format for every vector")
 }
 
 #[cfg(test)]

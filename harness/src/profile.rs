@@ -47,6 +47,8 @@ fn vulkan_has(device: &Device, feature: Feature) -> bool {
         Feature::Storage8 => has_all(["storageBuffer8BitAccess", "uniformAndStorageBuffer8BitAccess"]),
         Feature::Storage16 => has_all(["storageBuffer16BitAccess", "uniformAndStorageBuffer16BitAccess"]),
         Feature::Int64Atomics => has_all(["shaderBufferInt64Atomics", "shaderSharedInt64Atomics"]),
+        Feature::VariablePointers => has_all(["variablePointers", "variablePointersStorageBuffer"]),
+        Feature::FragmentStores => lists(device, "fragmentStoresAndAtomics"),
         Feature::Spirv13 => version >= vec![1, 1],
         Feature::Spirv15 => version >= vec![1, 2],
         Feature::Spirv16 => version >= vec![1, 3],
@@ -55,7 +57,6 @@ fn vulkan_has(device: &Device, feature: Feature) -> bool {
 
 fn wgpu_has(device: &Device, feature: Feature) -> bool {
     match feature {
-        Feature::Int16 => lists(device, "SHADER_I16"),
         Feature::Int64 => lists(device, "SHADER_INT64"),
         Feature::Float16 => lists(device, "SHADER_F16"),
         Feature::Float64 => lists(device, "SHADER_F64"),
@@ -66,11 +67,13 @@ fn wgpu_has(device: &Device, feature: Feature) -> bool {
         | Feature::SubgroupShuffle
         | Feature::SubgroupShuffleRelative
         | Feature::SubgroupsInFragment => lists(device, "SUBGROUP"),
-        Feature::Storage16 => lists(device, "SHADER_F16") && lists(device, "SHADER_I16"),
+        Feature::Storage16 => lists(device, "SHADER_F16"),
         Feature::Int64Atomics => lists(device, "SHADER_INT64_ATOMIC_ALL_OPS"),
-        Feature::Spirv13 | Feature::Spirv15 | Feature::Spirv16 => true,
-        // naga refuses these on any device.
-        Feature::Storage8
+        Feature::FragmentStores | Feature::Spirv13 | Feature::Spirv15 | Feature::Spirv16 => true,
+        // naga refuses these on any device. It reads 16-bit integers, but no constant of one.
+        Feature::Int16
+        | Feature::VariablePointers
+        | Feature::Storage8
         | Feature::Int8
         | Feature::SubgroupClustered
         | Feature::SubgroupQuad

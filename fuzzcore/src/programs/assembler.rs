@@ -89,6 +89,11 @@ impl Assembler {
         self.append(Section::Annotations, Op::MemberDecorate, &[&operands![id, member, decoration], arguments]);
     }
 
+    pub fn bind(&mut self, variable: Id, binding: u32) {
+        self.decorate(variable, Decoration::DescriptorSet, &[0]);
+        self.decorate(variable, Decoration::Binding, &[binding]);
+    }
+
     pub fn name(&mut self, id: Id, name: &'static str) {
         self.names.push((id, name));
     }

@@ -34,7 +34,7 @@ pub(super) struct Totals {
 
 impl Composer {
     pub fn declare_totals(&mut self) {
-        if !self.has(Trait::Atomics) || self.resources.is_fragment() {
+        if !self.has(Trait::Atomics) || !self.may_write_buffers() {
             return;
         }
         let is_wide = self.has(Trait::Int64Atomics) && self.has(Trait::Int64);
@@ -43,7 +43,7 @@ impl Composer {
             self.assembler.require(Capability::Int64Atomics);
         }
         let buffer = self.buffer("totals", Usage::Output, scalar.lanes(1), TOTALS + self.resources.invocations());
-        let shared = (self.frame.is_together && self.has(Trait::Barriers)).then(|| {
+        let shared = self.may_share().then(|| {
             let (class, ty) = (StorageClass::Workgroup, self.assembler.plain(Shape::Array(scalar.lanes(1), BINS)));
             let home = Home { pointer: self.named_global("subtotals", class, ty, Id::NONE), class, row: Row::Whole };
             for bin in 0..BINS {
@@ -51,9 +51,13 @@ impl Composer {
                 self.atomic_op(Op::AtomicStore, home, index, &[initial], scalar);
             }
             self.barrier();
-            (home, UPDATES[self.any_update(scalar)])
+            (home, self.any_atomic_update(scalar))
         });
         self.resources.totals = Some(Totals { scalar, buffer, shared });
+    }
+
+    pub fn any_atomic_update(&self, scalar: Scalar) -> Op {
+        UPDATES[self.any_update(scalar)]
     }
 
     /// An index into [`UPDATES`].
@@ -79,7 +83,8 @@ impl Composer {
     pub fn atomic(&mut self) {
         let Some(Totals { scalar, buffer, shared }) = self.resources.totals else { return };
         let (ty, update) = (scalar.lanes(1), self.any_update(scalar));
-        if self.random.chance(35) {
+        // In a helper invocation, what an atomic operation returns is undefined.
+        if !self.resources.is_fragment() && self.random.chance(35) {
             return self.uncontended(buffer, scalar, UPDATES[update]);
         }
         let (home, first, op) = match shared {

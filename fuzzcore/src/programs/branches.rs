@@ -121,7 +121,9 @@ impl Composer {
 
     /// A condition for a branch, which may itself branch.
     pub fn condition(&mut self, spread: Spread) -> Value {
-        let first = self.limited(spread, |this| this.value(Ty::BOOL));
+        let is_old = self.sometimes(Trait::Flags, 45);
+        let first =
+            self.limited(spread, |this| if is_old { this.expression(Ty::BOOL, 0) } else { this.value(Ty::BOOL) });
         if !self.sometimes(Trait::ShortCircuits, 35) {
             return first;
         }

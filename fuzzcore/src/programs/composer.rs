@@ -99,7 +99,7 @@ impl Composer {
         Composer {
             frame: Frame::open(&mut assembler, None, &[], 0).0,
             palette: Palette::draw(&random, &swarm),
-            resources: Resources::draw(&random),
+            resources: Resources::draw(&random, &swarm),
             callees: Vec::new(),
             widest: Spread::Varying,
             size: 0,

@@ -6,6 +6,13 @@ use super::swarm::Trait;
 use super::types::{Scalar, ScalarKind, Ty};
 use crate::ir::{Decoration, Op, operands};
 
+/// Where a constant stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Alone,
+    Composite,
+}
+
 impl Composer {
     /// The bits of a scalar that is fit to be stored. Integers are often small, or at an edge.
     pub fn any_bits(&self, scalar: Scalar) -> u64 {
@@ -73,8 +80,14 @@ impl Composer {
         if ty.count() == 1 || self.random.chance(30) {
             return self.splat(ty, draw(self));
         }
-        let lanes: Vec<_> = (0..ty.count()).map(|_| self.splat(ty.lane(), draw(self))).collect();
-        self.constant_composite(ty, &lanes)
+        let lanes: Vec<_> = (0..ty.count()).map(|_| draw(self)).collect();
+        self.listed(ty, lanes)
+    }
+
+    /// A scalar or a vector, with these bits in its lanes.
+    pub fn listed(&mut self, ty: Ty, lanes: impl IntoIterator<Item = u64>) -> Value {
+        let lanes: Vec<_> = lanes.into_iter().map(|bits| self.splat(ty.lane(), bits)).collect();
+        if let [only] = lanes[..] { only } else { self.constant_composite(ty, &lanes) }
     }
 
     fn constant_composite(&mut self, ty: Ty, parts: &[Value]) -> Value {
@@ -96,20 +109,26 @@ impl Composer {
     }
 
     pub fn any_constant(&mut self, ty: Ty) -> Value {
+        self.constant_within(ty, Place::Alone)
+    }
+
+    fn constant_within(&mut self, ty: Ty, place: Place) -> Value {
         match ty {
             _ if self.sometimes(Trait::Nulls, 12) => self.blank(Op::ConstantNull, ty),
-            Ty::Lanes(scalar, 1) if self.may_specialize(scalar) => self.spec_constant(scalar),
+            Ty::Lanes(scalar, 1) if self.may_specialize(scalar, place) => self.spec_constant(scalar),
             Ty::Lanes(scalar, count) if count == 1 || self.random.chance(30) => self.splat(ty, self.any_bits(scalar)),
             _ => {
-                let parts: Vec<_> = self.assembler.parts(ty).into_iter().map(|part| self.any_constant(part)).collect();
+                let parts = self.assembler.parts(ty).into_iter();
+                let parts: Vec<_> = parts.map(|part| self.constant_within(part, Place::Composite)).collect();
                 self.constant_composite(ty, &parts)
             }
         }
     }
 
-    fn may_specialize(&self, scalar: Scalar) -> bool {
+    fn may_specialize(&self, scalar: Scalar, place: Place) -> bool {
         let percent = if self.widest == Spread::Constant { 50 } else { 12 };
-        self.sometimes(Trait::Specialization, percent) && (scalar.bits == 32 || !self.swarm.is_for_naga())
+        self.sometimes(Trait::Specialization, percent)
+            && (scalar.bits == 32 && place == Place::Alone || !self.swarm.is_for_naga())
     }
 
     fn spec_constant(&mut self, scalar: Scalar) -> Value {

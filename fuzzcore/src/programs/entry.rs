@@ -2,7 +2,7 @@
 
 use super::composer::{Composer, Value};
 use super::grain::Grain;
-use super::resources::SIDE;
+use super::resources::{Resources, SIDE};
 use super::swarm::Trait;
 use super::types::{Scalar, Ty};
 use super::variables::{Role, Var};
@@ -19,7 +19,9 @@ const SIZES: [usize; 12] = [25, 40, 40, 60, 60, 90, 90, 130, 130, 200, 300, 600]
 impl Composer {
     pub fn program(mut self) -> Program {
         self.begin_main();
+        let crowd = if self.has(Trait::Pressure) { self.crowd() } else { Vec::new() };
         self.region(self.random.one_of(SIZES));
+        self.observe_together(&crowd);
         self.read_shared_totals();
         self.release(0);
         self.finish_main();
@@ -34,8 +36,8 @@ impl Composer {
             let [x, y, z] = resources.workgroup;
             assembler.finish(ExecutionModel::GLCompute, main, &[ExecutionMode::LocalSize as u32, x, y, z])
         };
-        let (launch, buffers, push_constants) = (resources.launch, resources.buffers, resources.push_constants);
-        Program { module, launch, buffers, push_constants, specialization: resources.specialization }
+        let Resources { launch, buffers, images, push_constants, specialization, .. } = resources;
+        Program { module, launch, buffers, images, push_constants, specialization }
     }
 
     fn begin_main(&mut self) {
@@ -63,6 +65,7 @@ impl Composer {
         self.frame.path.scope.push(invocation);
         self.declare_shader_memory();
         self.declare_totals();
+        self.declare_images();
         self.introduce_globals();
 
         // The second global is this invocation's row of the inputs.

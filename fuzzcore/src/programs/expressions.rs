@@ -19,6 +19,9 @@ impl Composer {
             Ty::Aggregate(_) => Self::composite,
             Ty::Matrix { .. } => Self::matrix,
             _ if self.may_use_subgroups(ty) && self.random.chance(25) => Self::subgroup_identity,
+            _ if self.resources.texture.is_some() && self.widest == Spread::Varying && self.random.chance(12) => {
+                Self::lookup
+            }
             _ if self.random.chance(10) => Self::conversion,
             _ if self.sometimes(Trait::Vectors, 18) => Self::rearranged,
             Ty::Lanes(scalar, _) => match scalar.kind {

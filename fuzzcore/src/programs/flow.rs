@@ -56,6 +56,7 @@ pub(super) struct Frame {
     pub targets: Vec<Target>,
     /// Values that must reach the results before their region ends, each with the uses that it had already.
     pub held: Vec<(Value, usize)>,
+
     /// Every invocation of the workgroup or the draw is here, as barriers and derivatives need.
     pub is_together: bool,
     /// The same was so as the function began, and so must be so at each return.

@@ -147,7 +147,7 @@ impl Composer {
             self.declare(Role::Sum, zero);
         }
         for _ in 0..data {
-            let ty = self.any_type(35);
+            let ty = if self.sometimes(Trait::Flags, 30) { Ty::BOOL } else { self.any_type(35) };
             let initial = if self.random.chance(if ty.is_lanes() { 30 } else { 70 }) {
                 self.any_constant(ty)
             } else {

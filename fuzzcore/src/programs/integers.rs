@@ -105,7 +105,8 @@ impl Composer {
             (has_signs, Glsl::SAbs.into()),
             (has_signs, Glsl::SSign.into()),
         ]);
-        let keeps_type = op == Op::Not.into() || self.has(Trait::MixedSigns) && op != Op::SNegate.into();
+        let is_read = op == Glsl::SAbs.into() || !self.swarm.is_for_naga();
+        let keeps_type = op == Op::Not.into() || self.has(Trait::MixedSigns) && is_read;
         let ty = if keeps_type { ty } else { ty.with_kind(ScalarKind::Signed) };
         let operand = self.expression(ty, levels);
         self.op(op, ty, &[operand])

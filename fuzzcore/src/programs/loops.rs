@@ -69,9 +69,48 @@ impl Composer {
         });
         self.hold(last);
         // What the last iteration computed before every exit is still in scope.
-        if let Some(survivor) = self.random.pick(&self.frame.path.scope[before..]) {
+        if !self.has(Trait::Survivors) {
+            self.frame.path.scope.truncate(before);
+        } else if let Some(survivor) = self.random.pick(&self.frame.path.scope[before..]) {
             self.hold(survivor);
         }
+    }
+
+    /// A loop that each invocation leaves once the first one still in it has its value, as in code that makes an
+    /// index uniform. Only the iteration in which it leaves has any effect.
+    pub fn waterfall(&mut self, size: usize) {
+        let own = self.value(Ty::U32);
+        let own = self.with(Op::BitwiseAnd, own, FEWEST_STEPS.into());
+        let [header, first, latch, merge] = [(); 4].map(|()| self.assembler.fresh());
+        let entry = self.leave_for(header);
+        self.join(header, &[entry]);
+        self.effect(Op::LoopMerge, operands![merge, latch, 0]);
+        let path = self.leave_for(first);
+        self.join(first, &[path]);
+        let repeats = self.frame.repeats;
+        self.count_repeats(FEWEST_STEPS + 1);
+        let exits = self.nested(Spread::Varying, |this| {
+            let exit = this.open_target(Purpose::LoopMerge, merge);
+            let (is_its_turn, shared) = this.is_its_turn(own);
+            this.branch(is_its_turn, Arms::Then, |this, _| {
+                this.observe(shared);
+                this.frame.path.scope.push(shared);
+                this.region(size);
+                this.jump(Jump::To(exit));
+                false
+            });
+            let path = this.leave_for(latch);
+            this.join(latch, &[path]);
+            this.leave_for(header);
+            this.close_target()
+        });
+        self.frame.repeats = repeats;
+        self.join(merge, &exits);
+    }
+
+    fn count_repeats(&mut self, iterations: u32) {
+        self.frame.repeats *= iterations;
+        self.frame.most_repeats = self.frame.most_repeats.max(self.frame.repeats);
     }
 
     /// A plain loop that gives `body` each index below `count`.
@@ -99,8 +138,7 @@ impl Composer {
         let latch = if form == Form::OneBlock { header } else { latch };
         let plan = Loop { form, counter, var, spread, is_plain, header, latch, merge };
         let (repeats, frozen) = (self.frame.repeats, self.frame.frozen.len());
-        self.frame.repeats *= counter.steps + 1;
-        self.frame.most_repeats = self.frame.most_repeats.max(self.frame.repeats);
+        self.count_repeats(counter.steps + 1);
 
         let phis = self.enter(plan);
         let exits = self.nested(spread, |this| {

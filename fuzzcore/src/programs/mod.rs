@@ -3,6 +3,7 @@
 //! A program is written in one pass, straight into a module. Each operand is made fit for its instruction as it is
 //! drawn, so the program ends, and Vulkan allows it only one result.
 
+mod accesses;
 mod assembler;
 mod atomics;
 mod branches;
@@ -19,6 +20,7 @@ mod flow;
 mod functions;
 mod grain;
 mod idioms;
+mod images;
 mod integers;
 mod layout;
 mod loops;
@@ -45,6 +47,7 @@ pub struct Program {
     pub launch: Launch,
     /// In the order of their bindings in set 0.
     pub buffers: Vec<Buffer>,
+    pub images: Vec<Image>,
     pub push_constants: Vec<u8>,
     /// Pairs of a `SpecId` and its value.
     pub specialization: Vec<(u32, u32)>,
@@ -76,6 +79,36 @@ pub enum Usage {
     Input,
     /// A storage buffer whose contents are a result.
     Output,
+}
+
+#[derive(Clone, Debug)]
+pub struct Image {
+    pub name: &'static str,
+    pub usage: ImageUsage,
+    pub binding: u32,
+    pub channel: Scalar,
+    pub channels: u32,
+    /// One, two or three sides.
+    pub size: Vec<u32>,
+    pub levels: u32,
+    /// Each level in turn, tightly packed.
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageUsage {
+    /// The next binding is a sampler that takes the nearest texel and level.
+    Sampled(Wrap),
+    /// Its contents are a result.
+    Storage,
+}
+
+/// What a sampler finds beyond the edges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrap {
+    Repeat,
+    Mirror,
+    Clamp,
 }
 
 impl Program {

@@ -22,16 +22,19 @@ pub(super) struct Palette {
 pub(super) struct Storage {
     pub packing: Packing,
     pub takes_narrow_types: bool,
+    pub takes_arrays: bool,
 }
 
 impl Palette {
     pub fn draw(random: &Random, swarm: &Swarm) -> Palette {
-        let widths =
-            [(true, 32), (swarm.has(Trait::Int8), 8), (swarm.has(Trait::Int16), 16), (swarm.has(Trait::Int64), 64)];
+        let others = [(Trait::Int8, 8), (Trait::Int16, 16), (Trait::Int64, 64)].into_iter();
+        let mut widths: Vec<_> = others.filter(|width| swarm.has(width.0)).map(|width| width.1).collect();
+        if widths.is_empty() || random.chance(70) {
+            widths.push(32);
+        }
         let signs =
             [ScalarKind::Unsigned, if swarm.has(Trait::Signed) { ScalarKind::Signed } else { ScalarKind::Unsigned }];
-        let integers =
-            widths.into_iter().filter(|width| width.0).flat_map(|(_, bits)| signs.map(|kind| Scalar { kind, bits }));
+        let integers = widths.into_iter().flat_map(|bits| signs.map(|kind| Scalar { kind, bits }));
         let floats = [(Trait::Floats, 32), (Trait::Matrices, 32), (Trait::Float16, 16), (Trait::Float64, 64)];
         let floats = floats.into_iter().filter(|float| swarm.has(float.0));
         let numbers =
@@ -89,7 +92,7 @@ impl Composer {
     /// A type of at most `scalars`, or one vector, for a buffer if there is a `storage`.
     fn nested_type(&mut self, levels: u32, scalars: u32, storage: Option<Storage>) -> Ty {
         let may_nest = levels > 0 && scalars >= 4;
-        if may_nest && self.sometimes(Trait::Arrays, 50) {
+        if may_nest && storage.is_none_or(|storage| storage.takes_arrays) && self.sometimes(Trait::Arrays, 50) {
             let length = self.between(2, (scalars / 2).min(5));
             let element = self.nested_type(levels - 1, scalars / length, storage);
             let length = length.min(scalars / self.assembler.scalars_in(element)).max(1);
@@ -129,7 +132,8 @@ impl Composer {
 
     fn member(&mut self, levels: u32, scalars: u32, storage: Option<Storage>) -> Member {
         let ty = self.nested_type(levels, scalars, storage);
-        let is_row_major = matches!(ty, Ty::Matrix { .. }) && self.sometimes(Trait::RowMajor, 60);
+        let may_turn = matches!(ty, Ty::Matrix { columns, rows, .. } if columns == rows || !self.swarm.is_for_naga());
+        let is_row_major = may_turn && self.sometimes(Trait::RowMajor, 60);
         Member { ty, is_row_major, gap: self.sometimes(Trait::Padding, 30).into() }
     }
 
@@ -137,6 +141,10 @@ impl Composer {
     pub fn row_type(&mut self, storage: Storage) -> Ty {
         let mut members = vec![Member::from(Ty::U32)];
         members.extend((0..self.between(1, 3)).map(|_| self.member(2, MOST_SCALARS, Some(storage))));
+        if storage.takes_arrays && self.sometimes(Trait::Bursts, 70) {
+            let element = self.nested_type(0, 1, Some(storage));
+            members.push(self.assembler.laid_out_array(element.lane(), self.between(4, 9), storage.packing).into());
+        }
         self.assembler.laid_out_struct(&members, storage.packing)
     }
 

@@ -2,12 +2,13 @@
 
 use super::atomics::Totals;
 use super::composer::{Composer, Spread, Value};
+use super::images::{Handle, Texture};
 use super::layout::Packing;
 use super::palette::Storage;
-use super::swarm::Trait;
+use super::swarm::{Swarm, Trait};
 use super::types::{Scalar, Shape, Ty};
 use super::variables::{Home, Role, Row, Variable};
-use super::{Buffer, Launch, Usage};
+use super::{Buffer, Image, Launch, Usage};
 use crate::generator::Random;
 use crate::ir::{Capability, Decoration, Id, Op, StorageClass, operands};
 
@@ -22,9 +23,10 @@ pub(super) struct Resources {
     /// The program has operations that all invocations must reach together.
     pub needs_convergence: bool,
     pub buffers: Vec<Buffer>,
+    pub images: Vec<Image>,
     pub push_constants: Vec<u8>,
     pub specialization: Vec<(u32, u32)>,
-    /// What every function can use. The first is the uniform block.
+    /// What every function can use. The first is the uniform block, and the second a row of the inputs.
     pub globals: Vec<Variable>,
     /// A compute shader's array of results, which has a word for each invocation in each slot.
     pub results: Option<Home>,
@@ -32,10 +34,13 @@ pub(super) struct Resources {
     /// A fragment shader's output variables.
     pub attachments: Vec<Id>,
     pub totals: Option<Totals>,
+    pub texture: Option<Texture>,
+    /// A storage image with a texel for each invocation.
+    pub canvas: Option<Handle>,
 }
 
 impl Resources {
-    pub fn draw(random: &Random) -> Resources {
+    pub fn draw(random: &Random, swarm: &Swarm) -> Resources {
         let sizes = [
             [1, 1, 1],
             [4, 1, 1],
@@ -50,7 +55,11 @@ impl Resources {
             [3, 5, 2],
             [72, 1, 1],
         ];
-        let workgroup = random.one_of(sizes);
+        let mut workgroup = random.one_of(sizes);
+        if swarm.is_for_naga() && swarm.has(Trait::Subgroups) {
+            // It gives a lane its index only in a workgroup of one dimension.
+            workgroup = [workgroup.iter().product(), 1, 1];
+        }
         let launch = match random.chance(25) {
             true => Launch::Fragment { side: SIDE, attachments: random.one_of([1, 2]) },
             false => Launch::Compute {
@@ -69,6 +78,9 @@ impl Resources {
             slots: 0,
             attachments: Vec::new(),
             totals: None,
+            images: Vec::new(),
+            texture: None,
+            canvas: None,
         }
     }
 
@@ -89,14 +101,18 @@ impl Resources {
 }
 
 impl Composer {
+    pub fn may_write_buffers(&self) -> bool {
+        !self.resources.is_fragment() || self.has(Trait::FragmentStores)
+    }
+
     pub fn declare_buffers(&mut self) {
-        let storage = Storage { packing: Packing::Std430, takes_narrow_types: true };
+        let storage = Storage { packing: Packing::Std430, takes_narrow_types: true, takes_arrays: true };
         let ty = self.row_type(Storage { packing: Packing::Std140, ..storage });
         let home = self.buffer("uniforms", Usage::Uniform, ty, 1);
         self.resources.globals.push(Variable { ty, role: Role::Input(Spread::Uniform), home: Some(home) });
         self.resources.buffers.last_mut().expect("it was just added").bytes[..4].fill(0);
 
-        let has_cells = self.has(Trait::Cells) && !self.resources.is_fragment();
+        let has_cells = (self.has(Trait::Cells) || self.has(Trait::VariablePointers)) && self.may_write_buffers();
         let ty = self.row_type(storage);
         self.rows("inputs", Usage::Input, ty, Role::Input(Spread::Varying));
         if has_cells {
@@ -104,7 +120,11 @@ impl Composer {
             self.rows("cells", Usage::Output, ty, Role::Data);
         }
         if self.has(Trait::PushConstants) {
-            let ty = self.row_type(Storage { takes_narrow_types: false, ..storage });
+            let ty = self.row_type(Storage {
+                takes_narrow_types: false,
+                takes_arrays: !self.swarm.is_for_naga(),
+                ..storage
+            });
             if self.assembler.stride(ty, Packing::Std430) <= PUSH_CONSTANT_BYTES {
                 let (class, member) = (StorageClass::PushConstant, self.assembler.type_id(ty));
                 let home = Home { pointer: self.block("pushed", class, member, &[]), class, row: Row::Member };
@@ -138,8 +158,7 @@ impl Composer {
         }
         let pointer =
             self.block(name, class, member, if usage == Usage::Input { &[Decoration::NonWritable] } else { &[] });
-        self.assembler.decorate(pointer, Decoration::DescriptorSet, &[0]);
-        self.assembler.decorate(pointer, Decoration::Binding, &[self.resources.buffers.len() as u32]);
+        self.assembler.bind(pointer, self.resources.buffers.len() as u32);
         self.resources.buffers.push(buffer);
         Home { pointer, class, row: Row::Member }
     }
@@ -185,8 +204,17 @@ impl Composer {
         Buffer { name, usage, scalars, stride, bytes }
     }
 
-    /// An integer whose value a compiler cannot know. It rests on the first word of the uniforms, which is 0.
+    /// An integer whose value a compiler cannot know. It rests on the first word of the uniforms, which is 0, or on
+    /// the length of the inputs.
     pub fn opaque(&mut self, scalar: Scalar, bits: u64) -> Value {
+        if self.random.chance(20) {
+            let inputs = self.resources.globals[1].home.expect("it is in memory").pointer;
+            let length =
+                Value { spread: Spread::Uniform, ..self.varying(Op::ArrayLength, Ty::U32, operands![inputs, 0]) };
+            let zero = self.with(Op::ISub, length, self.resources.invocations().into());
+            let zero = self.convert(zero, scalar);
+            return self.with(Op::IAdd, zero, bits);
+        }
         let (uniforms, first) = (self.resources.globals[0].home.expect("it is in memory"), self.word(0));
         let zero = Value { spread: Spread::Uniform, ..self.load(uniforms, &[first], Ty::U32) };
         let zero = self.convert(zero, scalar);

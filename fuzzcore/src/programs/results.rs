@@ -39,7 +39,12 @@ impl Composer {
     }
 
     pub fn observe(&mut self, value: Value) {
-        let word = self.digest(value);
+        self.observe_together(&[value]);
+    }
+
+    /// Makes one word of them all.
+    pub fn observe_together(&mut self, values: &[Value]) {
+        let Some(word) = self.digest_all(values.len(), |_, index| values[index]) else { return };
         let runs_once = self.frame.depth == 0;
         match self.resources.results {
             Some(results) if self.resources.slots < MOST_SLOTS && (runs_once || self.has(Trait::Probes)) => {
@@ -89,13 +94,16 @@ impl Composer {
 
     fn digest(&mut self, value: Value) -> Value {
         let value = if value.ty.is_lanes() { self.as_words(value) } else { value };
-        let mut sum = None;
-        for index in 0..self.assembler.parts(value.ty).len() as u32 {
-            let part = self.extract(value, &[index]);
+        let count = self.assembler.parts(value.ty).len();
+        self.digest_all(count, |this, index| this.extract(value, &[index as u32])).unwrap_or(value)
+    }
+
+    fn digest_all(&mut self, count: usize, part: impl Fn(&mut Self, usize) -> Value) -> Option<Value> {
+        (0..count).fold(None, |sum, index| {
+            let part = part(self, index);
             let word = self.digest(part);
-            sum = Some(sum.map_or(word, |sum| self.fold(sum, word)));
-        }
-        sum.unwrap_or(value)
+            Some(sum.map_or(word, |sum| self.fold(sum, word)))
+        })
     }
 
     /// A `uint` for each lane. A float gives the number of its units, since the sign of a zero is the driver's choice.

@@ -4,7 +4,7 @@ use super::composer::{Composer, Spread, Value};
 use super::swarm::Trait;
 use super::types::Ty;
 use super::variables::{Role, Var};
-use crate::ir::{Op, StorageClass, operands};
+use crate::ir::Op;
 
 const MOST_DEPTH: u32 = 6;
 
@@ -43,6 +43,7 @@ impl Composer {
             (loops, Self::loop_statement),
             (self.has(Trait::Switches), Self::switch_statement),
             (self.has(Trait::Calls), Self::call),
+            (self.may_serialize(), Self::waterfall),
         ];
         let construct = self.random.choose(constructs.iter().filter(|construct| construct.0));
         match construct {
@@ -61,18 +62,21 @@ impl Composer {
             (self.may_share(), 25, Self::sharing),
             (self.resources.totals.is_some(), 25, Self::atomic),
             (self.has(Trait::WholeCopies), 10, Self::copy),
+            (self.resources.canvas.is_some(), 20, Self::paint),
+            (self.has(Trait::Bursts), 20, Self::burst),
+            (self.has(Trait::VariablePointers), 30, Self::indirection),
             (true, 25, Self::definition),
         ];
         let chosen = statements.into_iter().find(|&(is_open, percent, _)| is_open && self.random.chance(percent));
         chosen.map_or(Self::assignment as Statement, |chosen| chosen.2)(self);
     }
 
-    fn definition(&mut self) {
+    pub fn definition(&mut self) {
         let value = self.value(self.any_type(15));
         if self.random.coin() { self.observe(value) } else { self.hold(value) }
     }
 
-    fn any_data(&self, is_wanted: impl Fn(Var) -> bool) -> Option<Var> {
+    pub fn any_data(&self, is_wanted: impl Fn(Var) -> bool) -> Option<Var> {
         self.random.pick(
             &self.variables_where(|var, variable| {
                 variable.role == Role::Data && self.is_writable(var) && is_wanted(var)
@@ -80,8 +84,23 @@ impl Composer {
         )
     }
 
+    /// Many values of one type. Keeping them alive makes registers run out.
+    pub fn crowd(&mut self) -> Vec<Value> {
+        let (ty, spread) = (self.any_number().lanes(self.any_count()), self.any_spread());
+        let count = self.random.one_of([16, 32, 64, 128, 272]) / ty.count();
+        let (mut value, other) = self.limited(spread, |this| (this.expression(ty, 0), this.expression(ty, 0)));
+        let next = |_| {
+            value = match ty.float() {
+                Some(_) => self.exact(Op::FAdd, ty, [value, other], |[a, b]| a.plus(b)),
+                None => self.binary(self.random.one_of([Op::IMul, Op::IAdd, Op::BitwiseXor]), value, other),
+            };
+            value
+        };
+        (0..count).map(next).collect()
+    }
+
     /// Keeps what is about to be overwritten from being lost.
-    fn rescue(&mut self, var: Var) {
+    pub fn rescue(&mut self, var: Var) {
         if self.frame.path.bindings[var.0].is_unread {
             let old = self.read(var);
             self.hold(old);
@@ -92,6 +111,7 @@ impl Composer {
     fn assigned(&mut self, ty: Ty) -> Value {
         match self.random.below(10) {
             0 => self.any_constant(ty),
+            ..6 if ty == Ty::BOOL => self.any_constant(ty),
             1 => self.expression(ty, 0),
             2 => self.limited(Spread::Uniform, |this| this.value(ty)),
             _ => self.value(ty),
@@ -124,49 +144,5 @@ impl Composer {
                 self.write(var, new);
             }
         }
-    }
-
-    /// Copies a part of one variable to another, whose layout may differ.
-    fn copy(&mut self) {
-        let Some(target) = self.any_data(|var| self.variable(var).home.is_some()) else { return self.definition() };
-        let (route, ty) = self.route(self.variable(target).ty, None);
-        let sources = self.variables_where(|_, variable| {
-            matches!(variable.role, Role::Data | Role::Input(_))
-                && variable.home.is_some()
-                && self.assembler.holds(variable.ty, ty)
-        });
-        let source = self.random.pick(&sources).unwrap_or(target);
-        if source == target && route.is_empty() || self.random.chance(30) {
-            return self.unpack_buffer();
-        }
-        if route.is_empty() {
-            self.rescue(target);
-        }
-        let (way, _) = self.route(self.variable(source).ty, Some(ty));
-        let [to, from] = [(target, route), (source, way)].map(|(var, route)| {
-            let (home, indices) = (self.variable(var).home.expect("it is in memory"), self.indices(&route));
-            self.pointer_to(home, &indices, ty)
-        });
-        // `OpCopyMemory` does not say what happens where its operands overlap.
-        if source == target || self.random.coin() {
-            let value = self.varying(Op::Load, ty, operands![from]);
-            self.effect(Op::Store, operands![to, value.id]);
-        } else {
-            self.effect(Op::CopyMemory, operands![to, from]);
-        }
-        self.frame.path.bindings[target.0].is_unread = true;
-    }
-
-    /// Loads a part of a buffer as a whole.
-    fn unpack_buffer(&mut self) {
-        let is_buffer =
-            |class| matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant);
-        let buffers = self.variables_where(|_, variable| variable.home.is_some_and(|home| is_buffer(home.class)));
-        let var = self.random.pick(&buffers).expect("every program has inputs");
-        let (route, ty) = self.route(self.variable(var).ty, None);
-        let (value, plain) = (self.read_part(var, &route, ty), self.assembler.without_layout(ty));
-        let can_convert = plain != ty && self.swarm.minor >= 4 && !self.swarm.is_for_naga();
-        let value = if can_convert { self.op(Op::CopyLogical, plain, &[value]) } else { value };
-        self.hold(value);
     }
 }

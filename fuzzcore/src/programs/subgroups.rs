@@ -88,8 +88,9 @@ impl Composer {
         let has = |feature| self.swarm.supports(feature);
         let (is_together, is_integer, is_naga) =
             (self.frame.is_together, ty.scalar().is_integer(), self.swarm.is_for_naga());
-        let sums = has(Feature::SubgroupArithmetic) && !(is_naga && ty.scalar() == Scalar::BOOL);
-        let (ballots, shuffles) = (has(Feature::SubgroupBallot), has(Feature::SubgroupShuffle));
+        let moves = |feature| has(feature) && !(is_naga && ty.scalar() == Scalar::BOOL);
+        let [sums, ballots, shuffles] =
+            [Feature::SubgroupArithmetic, Feature::SubgroupBallot, Feature::SubgroupShuffle].map(moves);
         let reads_ballots = ballots && !is_naga;
         let make = self.choose::<Maker>(&[
             (!ballots && !sums, Self::expression),
@@ -98,6 +99,7 @@ impl Composer {
             (shuffles, Self::own_lane),
             (has(Feature::SubgroupVote) && ty == Ty::BOOL, Self::vote),
             (reads_ballots && ty == Ty::BOOL, Self::own_ballot_bit),
+            (reads_ballots && ty == Ty::U32, Self::lanes_below),
             (is_together && sums && is_integer, Self::scans),
             (is_together && reads_ballots && shuffles, Self::there_and_back),
             (is_together && reads_ballots && shuffles && is_integer, Self::first_lane),
@@ -138,6 +140,17 @@ impl Composer {
     fn first_of_uniform(&mut self, ty: Ty, levels: u32) -> Value {
         let value = self.uniform(ty, levels);
         self.group(Op::GroupNonUniformBroadcastFirst, ty, None, &[value])
+    }
+
+    pub fn may_serialize(&self) -> bool {
+        let has_ballots = self.may_use_subgroups(Ty::U32) && self.swarm.supports(Feature::SubgroupBallot);
+        has_ballots && !self.resources.is_fragment() && self.has_room_for_loop()
+    }
+
+    /// Whether an invocation has the value of the first that is still active, and that value.
+    pub fn is_its_turn(&mut self, own: Value) -> (Value, Value) {
+        let first = self.group(Op::GroupNonUniformBroadcastFirst, own.ty, None, &[own]);
+        (self.compare(Op::IEqual, first, own), first)
     }
 
     /// The minimum of a value and a maximum that includes it, and the like.
@@ -262,6 +275,20 @@ impl Composer {
         self.if_equal(own, fetched, broadcast)
     }
 
+    /// Two ways to an invocation's lane, from the masks that a subgroup has built in.
+    fn lanes_below(&mut self, ty: Ty, levels: u32) -> Value {
+        let (mask, op, operation) = self.random.one_of([
+            (BuiltIn::SubgroupLtMask, Op::GroupNonUniformBallotBitCount, Some(GroupOperation::Reduce)),
+            (BuiltIn::SubgroupLeMask, Op::GroupNonUniformBallotBitCount, Some(GroupOperation::ExclusiveScan)),
+            (BuiltIn::SubgroupLeMask, Op::GroupNonUniformBallotFindMSB, None),
+            (BuiltIn::SubgroupEqMask, Op::GroupNonUniformBallotFindMSB, None),
+            (BuiltIn::SubgroupGeMask, Op::GroupNonUniformBallotFindLSB, None),
+        ]);
+        let (own, mask, lane) = (self.expression(ty, levels), self.built_in(mask, Scalar::U32.lanes(4)), self.lane());
+        let counted = self.group(op, ty, operation, &[mask]);
+        self.if_equal(own, counted, lane)
+    }
+
     /// Two ways to count votes.
     fn counts(&mut self, ty: Ty, levels: u32) -> Value {
         let scan = Some(self.random.one_of([
@@ -289,7 +316,9 @@ impl Composer {
             _ => (Op::GroupNonUniformSMax, false),
         };
         let can_elect = self.frame.is_together && !self.swarm.is_for_naga();
-        let is_open = self.may_use_subgroups(value.ty) && self.swarm.supports(Feature::SubgroupArithmetic);
+        let is_open = !self.resources.is_fragment()
+            && self.may_use_subgroups(value.ty)
+            && self.swarm.supports(Feature::SubgroupArithmetic);
         if !is_open || counts_repeats && !can_elect || self.random.chance(25) {
             return None;
         }

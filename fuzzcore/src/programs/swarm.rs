@@ -49,7 +49,11 @@ traits! {
     BusyLatches 25,
     /// Counters that multiply, shift, wrap around or are floats.
     OddCounters 30,
+    /// Uses after a loop of what its last iteration computed.
+    Survivors 35,
     ShortCircuits 30,
+    /// Boolean variables that are given constants, and conditions that are used again.
+    Flags 45,
     /// Unroll, flatten, inline and the like.
     Hints 20,
     Calls 40,
@@ -103,6 +107,13 @@ traits! {
     Storage16 15 [Has(Feature::Storage16), Minor(3)],
     RowMajor 35,
     Padding 15,
+    Bursts 25,
+    VariablePointers 14 [Has(Feature::VariablePointers), Minor(3)],
+    Textures 14,
+    StorageImages 10,
+    FragmentStores 60 [Has(Feature::FragmentStores)],
+    /// Very many values that are alive at once.
+    Pressure 4,
     Barriers 30,
     Atomics 20,
     Int64Atomics 30 [Has(Feature::Int64Atomics)],

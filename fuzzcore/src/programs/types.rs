@@ -20,7 +20,7 @@ pub struct Scalar {
 
 impl Scalar {
     pub(super) const BOOL: Scalar = Scalar { kind: ScalarKind::Bool, bits: 1 };
-    pub(super) const U32: Scalar = Scalar { kind: ScalarKind::Unsigned, bits: 32 };
+    pub const U32: Scalar = Scalar { kind: ScalarKind::Unsigned, bits: 32 };
     pub(super) const I32: Scalar = Scalar { kind: ScalarKind::Signed, bits: 32 };
     pub(super) const F32: Scalar = Scalar { kind: ScalarKind::Float, bits: 32 };
 
