@@ -31,18 +31,47 @@ pub(crate) fn donors_with<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Donors
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use isomer_harness::Subject;
+    use isomer_interp::{Options, bound};
+    use isomer_job::{OutputId, Replacement, read_module};
 
     use super::*;
 
     #[test]
-    fn every_job_file_loads_and_is_valid() {
-        let is_job = |file: &&include_dir::File| file.path().extension().is_some_and(|e| e == "json");
+    fn every_job_is_valid_and_well_defined() {
         let jobs = jobs();
-        assert_eq!(jobs.len(), CORPUS.files().filter(is_job).count());
+        assert!(jobs.len() >= 50);
         for job in jobs {
             let name = job.name.clone();
+            assert_eq!(job.compile_only, None, "{name}");
+            bound(job.view(), &Options::default()).map(drop).unwrap_or_else(|error| panic!("{name}: {error}"));
             Subject::new(job).map(drop).unwrap_or_else(|error| panic!("{name}: {error}"));
+        }
+    }
+
+    /// `campaigns/compile-corpus` brings a module up to date. Its bytes depend on the version of glslang.
+    #[test]
+    fn every_module_computes_what_its_source_does() {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
+        let options = Options {
+            pixels: Some((0..32).map(|step| [step * step / 4, step * 7 % 32]).collect()),
+            ..Options::default()
+        };
+        for job in jobs() {
+            let stages = job.pipelines[0].stages.iter().filter(|stage| job.subjects().any(|own| own == stage.shader));
+            let compile = |stage: &isomer_job::PipelineStage| {
+                let source = folder.join(&job.name).with_extension(stage.stage.extension());
+                Replacement { shader: stage.shader, words: read_module(&source).unwrap() }
+            };
+            let sources: Vec<_> = stages.map(compile).collect();
+            let [stored, fresh] =
+                [job.view(), job.view_with(&sources)].map(|view| bound(view, &options).unwrap().outputs);
+            for output in (0..job.outputs.len()).map(OutputId) {
+                let agrees = job[output].compared.components().all(|scalar| stored.overlaps(&fresh, output, scalar));
+                assert!(agrees, "{}", job.name);
+            }
         }
     }
 }

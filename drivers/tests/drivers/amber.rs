@@ -67,7 +67,7 @@ fn corpus_jobs_and_bare_shaders_give_the_same_outputs_as_scripts() {
         return;
     };
     let corpus = isomer_job::discover(&repository().join("campaigns/corpus"));
-    assert!(corpus.len() >= 20);
+    assert!(corpus.len() >= 50);
     let bare = "#version 450
         layout(binding = 0) uniform Block { mat3 turn; int steps[2]; };
         layout(binding = 1) uniform sampler2D pictures[2];

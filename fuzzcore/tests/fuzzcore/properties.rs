@@ -101,7 +101,7 @@ fn a_shrunk_log_is_minimal_and_replays_to_what_was_tested() {
 #[test]
 fn every_kind_is_in_at_least_one_log_in_a_hundred() {
     let corpus: Vec<&Shader> = SHADERS.iter().filter(|shader| shader.is_from_corpus).collect();
-    let built_in = corpus.iter().filter(|shader| shader.environment == "vulkan1.0");
+    let built_in = corpus.iter().filter(|shader| shader.name.ends_with("(stored)"));
     let donors = Donors::new(built_in.map(|shader| shader.original.module().clone()).collect());
     let (mut logs_with, mut total) = (BTreeMap::from_iter(Entry::KINDS.iter().map(|&(_, name)| (name, 0))), 0);
     for (seed, shader) in seeds(3000).zip(corpus.iter().cycle()) {

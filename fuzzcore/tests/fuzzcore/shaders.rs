@@ -40,12 +40,18 @@ const FORMS: [Form; 6] = [
 
 pub static SHADERS: LazyLock<Vec<Shader>> = LazyLock::new(|| {
     let mut shaders = Vec::new();
-    for (index, source) in sources("../campaigns/corpus", &["comp", "frag"]).iter().enumerate() {
+    for (index, source) in sources("../campaigns/corpus", &["comp", "frag", "vert"]).iter().enumerate() {
         let compiled = source.with_added_extension("spv");
         let path = cached(&compiled, "", || fs::read(&compiled).unwrap());
-        shaders.push(Shader::new(source, "1.0", path, "vulkan1.0"));
-        // The rarer forms take turns.
-        shaders.extend([1, 2, 3 + index % 3].iter().filter_map(|&form| Shader::compile(source, &FORMS[form])));
+        let environment = match read_module(&path).to_words()[1] {
+            0x1_0000 => "vulkan1.0",
+            ..=0x1_0300 => "vulkan1.1",
+            ..=0x1_0500 => "vulkan1.2",
+            _ => "vulkan1.3",
+        };
+        shaders.push(Shader::new(source, "stored", path, environment));
+        // The other forms take turns.
+        shaders.extend(Shader::compile(source, &FORMS[1 + index % 5]));
     }
     for source in sources("tests/shaders", &["comp", "frag", "vert"]) {
         shaders.extend(FORMS.iter().filter_map(|form| Shader::compile(&source, form)));
@@ -107,7 +113,7 @@ impl Shader {
         Shader { name, path, original, facts: json!({"fact": accepted}).to_string(), environment, is_from_corpus }
     }
 
-    /// glslang 12 writes invalid debug information for some shaders, which then go without that form.
+    /// For some shaders glslang 12 writes invalid debug information or layouts. They then go without that form.
     fn compile(source: &Path, form: &Form) -> Option<Shader> {
         let path = cached(source, form.name, || {
             let out = tempfile::NamedTempFile::new().unwrap();
@@ -123,8 +129,7 @@ impl Shader {
                 bytes
             }
         });
-        let is_usable =
-            !form.glslang.contains(&"-gV") || tools::validate(&fs::read(&path).unwrap(), form.environment).is_ok();
+        let is_usable = tools::validate(&fs::read(&path).unwrap(), form.environment).is_ok();
         is_usable.then(|| Shader::new(source, form.name, path, form.environment))
     }
 }

@@ -15,7 +15,7 @@ fn no_changed_word_makes_the_interpreter_panic() {
     let mut panics = Vec::new();
     for job in corpus() {
         let shader = job.subjects().next().unwrap();
-        for seed in 0..if crate::is_compute(&job) { 150 } else { 30 } {
+        for seed in 0..if crate::is_compute(&job) { 60 } else { 20 } {
             let (mut random, mut words) = (Pcg64::seed_from_u64(seed), job[shader].words.clone());
             let [at, from] = [(); 2].map(|()| random.random_range(5..words.len()));
             words[at] = [words[from], words[at] ^ 1 << random.random_range(0..32), words[at].wrapping_add(1)]

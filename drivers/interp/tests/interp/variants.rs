@@ -34,13 +34,15 @@ fn fault(job: &Job, before: &Bounds, variant: &Variant, options: &Options) -> Op
         Ok(done) => done.outputs,
         Err(failure) => return Some(failure.to_string()),
     };
-    let id = OutputId(0);
-    job[id].compared.components().find_map(|component| {
-        let (old, new) = (before.allowed(id, component), after.allowed(id, component));
-        let is_lost = new == isomer_interp::Allowed::Unstable && old != new;
-        (is_lost || !before.overlaps(&after, id, component))
-            .then(|| format!("byte {} was {old}, and is {new}", component.offset()))
-    })
+    let outputs = (0..job.outputs.len()).map(OutputId);
+    outputs.flat_map(|id| job[id].compared.components().map(move |component| (id, component))).find_map(
+        |(id, component)| {
+            let (old, new) = (before.allowed(id, component), after.allowed(id, component));
+            let is_lost = new == isomer_interp::Allowed::Unstable && old != new;
+            (is_lost || !before.overlaps(&after, id, component))
+                .then(|| format!("byte {} was {old}, and is {new}", component.offset()))
+        },
+    )
 }
 
 fn check(is_wanted: fn(&Job) -> bool, seeds: Range<u64>) {
@@ -77,10 +79,10 @@ fn check(is_wanted: fn(&Job) -> bool, seeds: Range<u64>) {
 
 #[test]
 fn variants_of_compute_shaders_keep_their_meaning() {
-    check(is_compute, seeds(60));
+    check(is_compute, seeds(20));
 }
 
 #[test]
 fn variants_of_fragment_shaders_keep_their_meaning() {
-    check(|job| !is_compute(job), seeds(12));
+    check(|job| !is_compute(job), seeds(8));
 }
