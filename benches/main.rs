@@ -6,6 +6,7 @@ mod generation;
 mod interpreter;
 mod peers;
 mod pipeline;
+mod programs;
 mod shrinking;
 
 use std::env;
@@ -17,6 +18,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("pipeline", pipeline::measure),
     ("shrinking", shrinking::measure),
     ("fleet", fleet::measure),
+    ("programs", programs::measure),
     ("interpreter", interpreter::measure),
 ];
 

@@ -9,6 +9,7 @@ mod exec;
 mod faults;
 mod fleet;
 mod fuzz;
+mod generate;
 mod grouping;
 mod inputs;
 mod pages;

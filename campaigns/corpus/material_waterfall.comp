@@ -26,11 +26,12 @@ void main() {
   uint surface = surfaces[gl_GlobalInvocationID.x];
   uint own = surface >> 30;
   int colour = 0;
-  for (;;) {
+  bool isWaiting = true;
+  while (isWaiting) {
     uint current = subgroupBroadcastFirst(own);
     if (current == own) {
       colour = shade(materials[current], int(surface & 255u)) + materials[current].w;
-      break;
+      isWaiting = false;
     }
   }
   surfaces[gl_GlobalInvocationID.x] = uint(min(colour, 400)) | own << 16;

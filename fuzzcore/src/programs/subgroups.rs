@@ -144,7 +144,7 @@ impl Composer {
 
     pub fn may_serialize(&self) -> bool {
         let has_ballots = self.may_use_subgroups(Ty::U32) && self.swarm.supports(Feature::SubgroupBallot);
-        has_ballots && !self.resources.is_fragment() && self.has_room_for_loop()
+        self.has(Trait::Waterfalls) && has_ballots && !self.resources.is_fragment() && self.has_room_for_loop()
     }
 
     /// Whether an invocation has the value of the first that is still active, and that value.

@@ -50,7 +50,7 @@ traits! {
     /// Counters that multiply, shift, wrap around or are floats.
     OddCounters 30,
     /// Uses after a loop of what its last iteration computed.
-    Survivors 35,
+    Survivors 25,
     ShortCircuits 30,
     /// Boolean variables that are given constants, and conditions that are used again.
     Flags 45,
@@ -118,6 +118,8 @@ traits! {
     Atomics 20,
     Int64Atomics 30 [Has(Feature::Int64Atomics)],
     Subgroups 16 [Has(Feature::SubgroupBasic), Minor(3)],
+    /// Loops that take the values in a subgroup one at a time.
+    Waterfalls 30,
     Derivatives 20,
     /// Results are stored where they arise, and not summed until the end.
     Probes 20,

@@ -49,7 +49,9 @@ fn check(is_wanted: fn(&Job) -> bool, seeds: Range<u64>) {
     let jobs = corpus();
     let modules = jobs.iter().map(|job| Module::from_words(&job[job.subjects().next().unwrap()].words).unwrap());
     let donors = Donors::new(modules.collect());
-    let pixels = (0..16).map(|index| [index % 4 * 64 + 30, index / 4 * 64 + 30]).collect();
+    // Some pictures have sides of 32 pixels, and some of 256.
+    let grid = |step: u32| (0..9).map(move |index| [index % 3, index / 3].map(|cell| cell * step + step / 2));
+    let pixels = grid(10).chain(grid(85)).collect();
     let options = Options { pixels: Some(pixels), ..Options::default() };
     let every_kind =
         FuzzOptions { profile: Profile { features: Features::ALL, ..Profile::default() }, ..FuzzOptions::default() };
