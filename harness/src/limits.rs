@@ -27,7 +27,7 @@ pub(crate) struct Limits {
 impl Limits {
     /// For a variant's first run.
     pub fn screening(self) -> Duration {
-        self.scaled(50, Duration::from_millis(500))
+        self.scaled(50, Duration::from_millis(200))
     }
 
     /// For a generated job's first run. None takes a tenth of this.
@@ -37,7 +37,7 @@ impl Limits {
 
     /// For the candidates when a hang is shrunk, of which about half run to the limit.
     pub fn shrinking(self) -> Duration {
-        self.scaled(15, Duration::from_millis(400))
+        self.scaled(15, Duration::from_millis(120))
     }
 
     /// A run that takes more CPU time than this is slow.
