@@ -7,6 +7,7 @@ mod interpreter;
 mod peers;
 mod pipeline;
 mod programs;
+mod reports;
 mod shrinking;
 
 use std::env;
@@ -19,6 +20,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("shrinking", shrinking::measure),
     ("fleet", fleet::measure),
     ("programs", programs::measure),
+    ("reports", reports::measure),
     ("interpreter", interpreter::measure),
 ];
 

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
 
 use clap::Args;
-use isomer_reports::{FindingSummary, INDEX, Summary, write_report};
-use isomer_store::Store;
+use isomer_reports::{AbsentSummary, FindingSummary, INDEX, Summary, write_report};
+use isomer_store::{Status, Store};
 
 use crate::exit::{Diagnostic, Exit};
 use crate::terminal::{BAD, GOOD, PLAIN, counted, say};
+
+const FINDINGS_PRINTED: usize = 50;
 
 /// Rebuild the report from a results folder
 #[derive(Args)]
@@ -43,17 +45,38 @@ pub fn print_summary(summary: &Summary, folder: &Path, as_json: bool) {
         (summary.invalid_variants, "invalid variant", "(isomer's bug, blamed on no driver)"),
         (summary.unsound_variants, "unsound variant", "(isomer's bug, blamed on no driver)"),
         (summary.unconfirmed_variants, "suspect", "that could not be confirmed"),
+        (summary.unsorted_variants, "suspect", "like a known finding, left unsorted"),
     ];
     for (count, noun, remark) in asides.into_iter().filter(|&(count, ..)| count > 0) {
         say(PLAIN, format_args!("{} {remark}", counted(count, noun)));
     }
-    match summary.findings.len() {
-        0 => say(GOOD, "No findings"),
-        count => say(BAD, counted(count, "finding")),
-    }
-    for FindingSummary { id, kind, target, signature, occurrences, .. } in &summary.findings {
-        say(PLAIN, format_args!("  {id}  {kind} on {target}: {signature} ({})", counted(occurrences, "time")));
-    }
+    print_findings(summary);
     let index = folder.join(INDEX);
     say(PLAIN, format_args!("Report: {}", path::absolute(&index).unwrap_or(index).display()));
+}
+
+fn print_findings(summary: &Summary) {
+    let statuses = summary.statuses();
+    // Without a baseline every finding is new, which then goes without saying.
+    let has_known = statuses.keys().any(|&status| status != Status::New);
+    let counts: Vec<_> = statuses.iter().map(|(status, count)| format!("{count} {status}")).collect();
+    let breakdown = if has_known { format!(" ({})", counts.join(", ")) } else { String::new() };
+    let style = if summary.findings.iter().any(|finding| finding.new) { BAD } else { GOOD };
+    match summary.findings.len() {
+        0 => say(style, format_args!("No findings{breakdown}")),
+        count => say(style, format_args!("{}{breakdown}", counted(count, "finding"))),
+    }
+    let label = |status: &Status| if has_known { format!("{status:11}  ") } else { String::new() };
+    for FindingSummary { id, status, kind, target, signature, occurrences, .. } in
+        summary.findings.iter().take(FINDINGS_PRINTED)
+    {
+        let times = counted(occurrences, "time");
+        say(PLAIN, format_args!("  {id}  {}{kind} on {target}: {signature} ({times})", label(status)));
+    }
+    for AbsentSummary { id, status, kind, target, signature, .. } in summary.absent.iter().take(FINDINGS_PRINTED) {
+        say(PLAIN, format_args!("  {id}  {}{kind} on {target}: {signature}", label(status)));
+    }
+    if summary.findings.len().max(summary.absent.len()) > FINDINGS_PRINTED {
+        say(PLAIN, "  The report has the rest.");
+    }
 }

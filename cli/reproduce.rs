@@ -1,6 +1,7 @@
 //! `isomer reproduce`.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,14 +9,15 @@ use std::time::Duration;
 use clap::Args;
 use isomer_drivers::{PoolError, TargetSpec};
 use isomer_fuzzcore::Log;
+use isomer_fuzzcore::log::{Fact, fact};
 use isomer_harness::{Case, Description, FindingKind, Reproduction, Rig, Subject, Unfit, reproduce, reproduce_case};
-use isomer_job::{Job, LoadOptions, load};
+use isomer_job::{Job, LoadOptions, UniformScalar, is_bare, load};
 use isomer_reports::reproduce_flags;
 use isomer_store::{BundleError, read_finding};
 
 use crate::exit::{Diagnostic, Exit};
 use crate::flags::RigFlags;
-use crate::fuzz::read_log;
+use crate::fuzz::{read_facts, read_log};
 use crate::terminal::{self, BAD, GOOD, counted, say};
 
 /// A finding may be a stranger's, and may not make a hang last for days.
@@ -68,8 +70,7 @@ impl Reproduce {
             }
         })?;
         let description = &finding.description;
-        let mut subject = subject_of(Job::clone(&finding.evidence.job), context)?;
-        subject.tolerance = description.tolerance;
+        let subject = Subject::of_finding(&finding).map_err(|unfit| unusable(unfit, context))?;
 
         let own_timeout = Duration::try_from_secs_f64(description.timeout_seconds).ok().filter(|own| !own.is_zero());
         self.rig.timeout = self.rig.timeout.or(own_timeout.map(|own| own.min(LONGEST_OWN_TIMEOUT)));
@@ -78,9 +79,12 @@ impl Reproduce {
     }
 
     fn of_job(mut self, path: &Path) -> Result<Exit, Diagnostic> {
-        let job = load(&self.finding, &LoadOptions { seed: self.seed.unwrap_or_default() })?;
+        let mut job = load(&self.finding, &LoadOptions { seed: self.seed.unwrap_or_default() })?;
+        if is_bare(&self.finding) {
+            make_facts_true(&mut job, &self.finding.with_extension("facts"))?;
+        }
         let log = read_log(path).map_err(|error| error.with_exit(Exit::BadInput))?;
-        let subject = subject_of(job, self.finding.display())?;
+        let subject = Subject::new(job).map_err(|unfit| unusable(unfit, self.finding.display()))?;
         let case = self.variant(&subject, &log, path)?;
         if self.targets.is_empty() {
             self.targets.push(TargetSpec::default());
@@ -109,7 +113,11 @@ impl Reproduce {
                     let skipped = counted(log.len() - best.log.len(), "transformation");
                     terminal::warning(format_args!("{path}: {skipped} of {} did not apply", log.len()));
                 }
-                breaches.iter().for_each(|breach| terminal::warning(format_args!("{path}: {breach}")));
+                // spirv-fuzz may break one rule hundreds of times.
+                let mut named = BTreeSet::new();
+                for breach in breaches.iter().filter(|breach| named.insert((breach.kind, breach.rule.to_string()))) {
+                    terminal::warning(format_args!("{path}: {breach}"));
+                }
                 return Ok(best.clone());
             }
         };
@@ -141,11 +149,27 @@ impl Reproduce {
     }
 }
 
-fn subject_of(job: Job, context: impl Display) -> Result<Subject, Diagnostic> {
-    Subject::new(job).map_err(|unfit| {
-        let exit = if matches!(unfit, Unfit::Validator(_)) { Exit::Unable } else { Exit::BadInput };
-        Diagnostic::new(exit, format!("{context}: {unfit}"))
-    })
+/// A log of spirv-fuzz's counts on the uniforms having the values of its facts file.
+fn make_facts_true(job: &mut Job, path: &Path) -> Result<(), Diagnostic> {
+    let value = |fact: Fact| {
+        let fact::Kind::ConstantUniformFact(fact) = fact.kind? else { return None };
+        let place = fact.uniform_buffer_element_descriptor.unwrap_or_default();
+        Some(UniformScalar {
+            descriptor_set: place.descriptor_set,
+            binding: place.binding,
+            indices: place.index,
+            words: fact.constant_word,
+        })
+    };
+    let facts = read_facts(path).map_err(|error| error.with_exit(Exit::BadInput))?;
+    let values: Vec<_> = facts.fact.into_iter().filter_map(value).collect();
+    job.subjects().collect::<Vec<_>>().into_iter().for_each(|shader| job.set_uniforms(shader, &values));
+    Ok(())
+}
+
+fn unusable(unfit: Unfit, context: impl Display) -> Diagnostic {
+    let exit = if matches!(unfit, Unfit::Validator(_)) { Exit::Unable } else { Exit::BadInput };
+    Diagnostic::new(exit, format!("{context}: {unfit}"))
 }
 
 /// Says what `attempt` finds on each rig. `found_as` is the kind that a finding had.

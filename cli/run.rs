@@ -57,7 +57,7 @@ pub fn verdict(summary: &Summary, is_on_fleet: bool) -> Result<Exit, Diagnostic>
         summary.targets.iter().find(|target| is_on_fleet && target.tests_run + target.unsupported_variants == 0);
     match unserved {
         _ if summary.findings.iter().any(|finding| finding.new) => Ok(Exit::Finding),
-        Some(target) => Err(Diagnostic::new(Exit::Unable, format!("no worker ran a test on {}", target.name))),
+        Some(target) => Err(Diagnostic::new(Exit::Unable, format!("no worker ran a test on {}", target.named.name))),
         None if summary.tests_run == 0 => {
             Err(Diagnostic::new(Exit::Unable, "no test was run: no target took a variant of any job"))
         }

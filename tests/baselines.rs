@@ -15,12 +15,18 @@ fn nightly(sandbox: &Sandbox, fault: &str) {
     sandbox.write("ci/nightly.toml", campaign);
 }
 
-/// What the store says of the latest run: the status of each finding, and then of each absent one.
+/// The status of each of the latest run's findings, and then of each absent one. All three reports must agree on it.
 fn statuses(sandbox: &Sandbox, out: &str) -> Value {
-    let store = isomer_store::Store::open_existing(&sandbox.path(out)).unwrap();
-    let run = store.latest().unwrap().unwrap();
-    let met = store.findings(&run).unwrap().into_iter().map(|finding| finding.status);
-    json!(Vec::from_iter(met.chain(store.absent(&run).unwrap().into_iter().map(|absent| absent.status))))
+    let summary = sandbox.summary(out);
+    let [page, junit] = ["index.html", "junit.xml"].map(|file| sandbox.text(&format!("{out}/{file}")));
+    let entries = || ["findings", "absent"].iter().flat_map(|list| summary[list].as_array().unwrap());
+    for entry in entries() {
+        let status = entry["status"].as_str().unwrap();
+        assert!(page.contains(&format!("class=\"status {status}\"")) && junit.contains(&status.replace('_', " ")));
+        assert_eq!(junit.contains("<failure"), ["new", "back_again"].contains(&status), "{junit}");
+        assert_eq!([&page, &junit].map(|text| text.contains("tracker.example")), [entry["ticket"].is_string(); 2]);
+    }
+    entries().map(|entry| entry["status"].clone()).collect()
 }
 
 #[test]
@@ -51,6 +57,10 @@ fn a_finding_is_new_still_there_fixed_and_back_again() {
     sandbox.isomer("accept ci/out").exits(0).prints("1 change");
     night(broken, blind, 0, "still_there");
     night(mended, blind, 0, "fixed");
+    let trend = sandbox.summary("ci/out")["trend"].take();
+    let nights = |status| Value::from_iter(trend.as_array().unwrap().iter().map(|night| night[status].clone()));
+    assert_eq!([nights("fixed"), nights("back_again")], [json!([0, 0, 1, 0, 0, 1]), json!([0, 0, 0, 1, 0, 0])]);
+    assert!(sandbox.text("ci/out/index.html").contains("Findings in the last 6 runs"));
 
     // Once the file says that it is fixed, a folder with no history knows too.
     sandbox.isomer("accept ci/out").exits(0).prints("marked fixed");

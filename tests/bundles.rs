@@ -1,15 +1,19 @@
 //! A finding stands alone, and is only ever data.
 
-use std::fs;
+use std::path::Path;
+use std::{env, fs};
 
 use serde_json::Value;
 
 use crate::faults::TRIGGER;
 use crate::sandbox::{Ended, LAVAPIPE, Sandbox, folder, planted};
 
+/// A small budget of variants that have the trigger, and can meet no bug of the driver's own.
+pub const CHEAP: &str = "--variants 4 --entries 80 --include-kinds add_copy_memory";
+
 fn find(sandbox: &Sandbox, fault: &str, opcode: &str) -> (String, String) {
     let through = planted(fault, opcode);
-    (folder(&sandbox.find_one(&format!("jobs/hash.json --variants 16 {LAVAPIPE} {through}"))), through)
+    (folder(&sandbox.find_one(&format!("jobs/hash.json {CHEAP} {LAVAPIPE} {through}"))), through)
 }
 
 /// Changes a file for as long as `check` runs.
@@ -143,6 +147,27 @@ fn a_job_is_reproduced_with_a_log_in_either_form() {
 }
 
 #[test]
+fn a_log_of_spirv_fuzz_applies_whole_to_a_bare_module_with_its_facts() {
+    let logs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/logs");
+    let Ok(index) = fs::read_to_string(logs.join("index.csv")) else {
+        assert!(env::var_os("CI").is_none(), "{} is missing", logs.display());
+        return eprintln!("skipped: {} is missing", logs.display());
+    };
+    let hides_a_constant = |row: &Vec<&str>| row[2] == "whole" && row[6].split(' ').any(|kind| kind == "11");
+    let row = index.lines().map(|row| row.split(',').collect()).find(hides_a_constant).unwrap();
+    let sandbox = Sandbox::new();
+    let copy = |from: String, to: &str| sandbox.write(to, fs::read(logs.join(from)).unwrap());
+    copy(format!("inputs/{}.spv", row[1]), "in.spv");
+    copy(format!("cases/{}.transformations", row[0]), "log");
+    let reproduce = || sandbox.isomer(&format!("reproduce in.spv --log log {LAVAPIPE}"));
+    reproduce().complains("did not apply");
+    copy(format!("inputs/{}.facts", row[1]), "in.facts");
+    let Ended { code, stderr, .. } = reproduce();
+    // The inputs that isomer makes up may take the module out of bounds, and then it cannot tell.
+    assert!(matches!(code, Some(0 | 3)) && !stderr.contains("did not apply"), "{stderr}");
+}
+
+#[test]
 fn a_finding_holds_no_name_home_or_variable_of_its_user() {
     let sandbox = Sandbox::new();
     let home = sandbox.path("people/zqxuser");
@@ -168,7 +193,7 @@ fn a_finding_on_radv_has_the_drivers_code_for_the_twin_that_passes() {
         return;
     }
     let through = planted("crash", TRIGGER);
-    let folder = folder(&sandbox.find_one(&format!("jobs/hash.json --variants 16 --target radv:navi21 {through}")));
+    let folder = folder(&sandbox.find_one(&format!("jobs/hash.json {CHEAP} --target radv:navi21 {through}")));
     assert!(sandbox.text(&format!("{folder}/twin-code.txt")).contains("s_endpgm"));
     assert!(sandbox.text(&format!("{folder}/index.html")).contains(">ACO IR</button>"));
 }

@@ -104,6 +104,8 @@ fn units_go_to_the_workers_that_have_their_target() {
     assert!(workers[0].targets[0].1.name.contains("128 bits") && !sandbox.path("ran").exists());
     assert_eq!(sandbox.summary("out")["variants_run"], 9);
     drop(store);
+    assert!(sandbox.summary("out")["workers"][0]["tests_per_second"].as_f64().unwrap() > 0.0);
+    assert!(sandbox.text("out/index.html").contains("<div>narrow: llvmpipe"));
 
     sandbox.isomer(&format!("{run} --time 2s --target vulkan:lavapipe")).exits(0);
     assert_eq!(sandbox.summary("out")["targets"][0]["name"], "vulkan:llvmpipe");

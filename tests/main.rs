@@ -5,6 +5,7 @@ mod baselines;
 mod browser;
 mod bundles;
 mod campaign_files;
+mod completions;
 mod exec;
 mod faults;
 mod fleet;

@@ -5,6 +5,7 @@ use std::env;
 use serde_json::{Value, json};
 
 use crate::browser::Browser;
+use crate::bundles::CHEAP;
 use crate::faults::TRIGGER;
 use crate::sandbox::{LAVAPIPE, Sandbox, folder, planted};
 
@@ -57,7 +58,7 @@ fn a_wrong_image_can_be_explored_in_light_and_dark() {
     let Some(mut browser) = browser() else { return };
     let sandbox = Sandbox::new();
     let through = planted("miscompile", TRIGGER);
-    let folder = folder(&sandbox.find_one(&format!("jobs/square.json --variants 16 {LAVAPIPE} {through}")));
+    let folder = folder(&sandbox.find_one(&format!("jobs/square.json {CHEAP} {LAVAPIPE} {through}")));
     browser.open(&sandbox.path(format!("{folder}/index.html")));
     browser.evaluate(
         "new Promise(function wait(done) { document.querySelector('output').textContent ? done() : setTimeout(wait, 10, done) })",
@@ -90,7 +91,7 @@ fn a_wrong_image_can_be_explored_in_light_and_dark() {
     assert!(browser.texts("#reduced pre")[0].contains("void main()"));
 
     let links: Vec<String> =
-        serde_json::from_value(browser.evaluate("[...document.links].map((a) => a.getAttribute('href'))")).unwrap();
+        serde_json::from_value(browser.evaluate("[...document.links].filter((a) => !document.getElementById(a.hash.slice(1))).map((a) => a.getAttribute('href'))")).unwrap();
     for link in links {
         assert!(sandbox.path(format!("{folder}/{link}")).is_file(), "{link}");
     }
@@ -116,12 +117,14 @@ fn findings_are_filtered_and_sorted_and_markup_stays_text() {
     browser.open(&sandbox.path("out/index.html"));
     let kinds = |browser: &mut Browser| browser.texts("#findings tbody .badge");
     for order in [["compile_error", "crash"], ["crash", "compile_error"]] {
-        browser.click("#findings th:nth-child(1) button", [0.5, 0.5]);
+        browser.click("#findings th:nth-child(2) button", [0.5, 0.5]);
         assert_eq!(kinds(&mut browser), order);
     }
     browser.click("#filter", [0.5, 0.5]);
     browser.call("Input.insertText", json!({"text": "ONERROR assertion"}));
     assert_eq!(kinds(&mut browser), ["crash"]);
+    browser.click("a[data-kind=compile_error]", [0.5, 0.5]);
+    assert_eq!([kinds(&mut browser), browser.texts("#shown")], [["compile_error"], ["1 of 2"]]);
 
     let page = browser.evaluate("document.querySelector('#findings tbody a').getAttribute('href')");
     for page in ["index.html", page.as_str().unwrap()] {

@@ -26,15 +26,20 @@ pub fn read_original(path: &Path, validator: &Validator) -> Result<Original, Dia
         validator.check(&module, path.display())?;
     }
     let (mut original, path) = (Original::new(module), path.with_extension("facts"));
-    if path.exists() {
-        let facts = FactSequence::from_json(&read_text(&path)?).map_err(|error| about(&path, error))?;
-        for (number, fact) in (1..).zip(&facts.fact) {
-            if let Err(refusal) = original.add_fact(fact) {
-                terminal::warning(format!("{}: fact {number} is ignored: {refusal}", path.display()));
-            }
+    for (number, fact) in (1..).zip(&read_facts(&path)?.fact) {
+        if let Err(refusal) = original.add_fact(fact) {
+            terminal::warning(format!("{}: fact {number} is ignored: {refusal}", path.display()));
         }
     }
     Ok(original)
+}
+
+/// A file that does not exist has no facts.
+pub fn read_facts(path: &Path) -> Result<FactSequence, Diagnostic> {
+    match path.exists() {
+        true => FactSequence::from_json(&read_text(path)?).map_err(|error| about(path, error)),
+        false => Ok(FactSequence::default()),
+    }
 }
 
 /// Reads the modules that a file lists, one path on each line.

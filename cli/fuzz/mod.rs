@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args};
 use isomer_fuzzcore::force_render_red;
 
-pub use self::files::read_log;
+pub use self::files::{read_facts, read_log};
 use self::validator::Validator;
 use crate::exit::{Diagnostic, Exit};
 

@@ -71,6 +71,7 @@ impl Triage<'_> {
             timeout_seconds: trial.subject.timeout_on(trial.rig).as_secs_f64(),
             tolerance: trial.subject.tolerance,
             job: trial.subject.job.name.clone(),
+            is_generated: trial.subject.is_generated,
             shader: best.case.shader,
             seed: best.case.seed,
             added_capabilities: trial.subject.added_capabilities(&best.case),

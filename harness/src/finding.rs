@@ -58,6 +58,9 @@ pub struct Description {
     #[serde(default)]
     pub tolerance: Option<Tolerance>,
     pub job: String,
+    /// Whether isomer generated the job, which is then known to be well defined on any device.
+    #[serde(default)]
+    pub is_generated: bool,
     /// Which of the job's shaders the logs apply to.
     pub shader: ShaderId,
     /// The variant's seed. A finding in an original has none.

@@ -33,6 +33,7 @@ pub fn outage(rig: &Rig, subject: &Subject, variant: Option<&Case>) -> Conclusio
         timeout_seconds: subject.timeout_on(rig).as_secs_f64(),
         tolerance: subject.tolerance,
         job: subject.job.name.clone(),
+        is_generated: subject.is_generated,
         shader: case.shader,
         seed: case.seed,
         culprit: Culprit::Driver,

@@ -2,12 +2,12 @@
 
 use isomer_drivers::{Isolation, PoolError};
 use isomer_fuzzcore::{Breach, Log, Replayed, Strictness, replay};
-use isomer_job::ShaderId;
+use isomer_job::{Job, ShaderId};
 
 use crate::confirm::Confirmation;
 use crate::verdict::Verdict;
 use crate::vet::UNSTABLE;
-use crate::{Case, Finding, FindingKind, Judgement, Rig, Subject, Trial, Vetted, vet};
+use crate::{Case, Finding, FindingKind, Judgement, Rig, Subject, Trial, Unfit, Vetted, vet};
 
 /// Runs in which a flaky finding may show itself.
 const FLAKY_ATTEMPTS: usize = 30;
@@ -22,6 +22,13 @@ pub enum Reproduction {
 }
 
 impl Subject {
+    /// A finding's job, to be judged as it was when the finding was made.
+    pub fn of_finding(Finding { description, evidence }: &Finding) -> Result<Self, Unfit> {
+        let mut subject = Self::new(Job::clone(&evidence.job))?;
+        (subject.tolerance, subject.is_generated) = (description.tolerance, description.is_generated);
+        Ok(subject)
+    }
+
     /// One of the job's shaders with the entries of `log` that apply, and the soundness rules that those break.
     pub fn with_log(&self, shader: ShaderId, log: &Log) -> (Case, Vec<Breach>) {
         let Replayed { variant, breaches } = replay(self.original(shader), log, Strictness::Faithful);

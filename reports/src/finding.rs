@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use isomer_harness::{Description, Finding, FindingId, Reduced};
-use isomer_job::Replacement;
+use isomer_job::{Job, Replacement};
 use isomer_store::{REDUCED_PREFIX, RunRecord, Store, StoreError, scrubbed_files};
 use minijinja::context;
 use minijinja::value::Serde;
@@ -74,21 +74,21 @@ pub fn finding_folder(id: &FindingId) -> String {
 
 /// Writes the best example of a finding as a folder and as a zip.
 pub fn write_finding(store: &Store, run: &RunRecord, id: &FindingId) -> Result<(), StoreError> {
-    write(store, run, id, None)
+    write(store, run, &store.example(run.number, id)?, None)
 }
 
 /// `standing` is what the finished run knows of it. That stays out of the zip, which is for strangers.
 pub(crate) fn write(
     store: &Store,
     run: &RunRecord,
-    id: &FindingId,
+    finding: &Finding,
     standing: Option<&FindingSummary>,
 ) -> Result<(), StoreError> {
-    let finding = store.example(run.number, id)?;
-    let (mut files, mut omissions) = (scrubbed_files(&finding), BTreeSet::new());
+    let id = &finding.description.id;
+    let (mut files, mut omissions) = (scrubbed_files(finding), BTreeSet::new());
     let mut lister = Lister { files: &mut files, omissions: &mut omissions };
-    let shaders = lister.shaders(&finding);
-    let mut page = Page::of(&finding, &shaders, run, &mut lister);
+    let shaders = lister.shaders(finding);
+    let mut page = Page::of(finding, &shaders, run, &mut lister);
     page.files = files.names().chain([TICKET]).map(String::from).collect();
     page.omissions = omissions;
 
@@ -121,7 +121,7 @@ impl<'a> Page<'a> {
             shader: &evidence.job[description.shader].name,
             tolerance: description.tolerance.map(|tolerance| tolerance.to_string()),
             command: reproduce_command(Path::new(&format!("{}.zip", description.id)), description),
-            amber: add_script(SCRIPT, finding, &evidence.variant, seen.as_ref(), beside, lister),
+            amber: add_script(SCRIPT, description, &evidence.job, &evidence.variant, seen.as_ref(), beside, lister),
 
             outputs: seen.map(|seen| seen.describe(&evidence.job, lister.files)).unwrap_or_default(),
             driver_log: log[log.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n"),
@@ -141,14 +141,24 @@ impl<'a> Page<'a> {
 
 impl ReducedPart {
     fn of(reduced: &Reduced, finding: &Finding, views: &[View], lister: &mut Lister) -> Self {
+        // It computes something else, so what the job file expects does not hold for it.
+        let job = Job { expectations: Vec::new(), ..Job::clone(&finding.evidence.job) };
         let seen = Seen::new(REDUCED_PREFIX, [&reduced.expected, &reduced.actual, &reduced.wrong]);
-        let amber = add_script(REDUCED_SCRIPT, finding, &reduced.words, seen.as_ref(), Beside::Nothing, lister);
+        let amber = add_script(
+            REDUCED_SCRIPT,
+            &finding.description,
+            &job,
+            &reduced.words,
+            seen.as_ref(),
+            Beside::Nothing,
+            lister,
+        );
         // The SPIR-V, which is last, is what fails. The GLSL only resembles it.
         let short = views.iter().rev().flat_map(|view| &view.excerpt).find(|excerpt| excerpt.lines <= LINES_IN_TICKET);
         Self {
             command: lister.files.get(REDUCED_SCRIPT).map(|_| exec_command(REDUCED_SCRIPT, &finding.description)),
             amber,
-            outputs: seen.map(|seen| seen.describe(&finding.evidence.job, lister.files)).unwrap_or_default(),
+            outputs: seen.map(|seen| seen.describe(&job, lister.files)).unwrap_or_default(),
             listing: short.map(|excerpt| excerpt.text.clone()),
         }
     }
@@ -157,19 +167,20 @@ impl ReducedPart {
 /// Gives the command that runs the script in Amber, if that shows the bug.
 fn add_script(
     name: &str,
-    Finding { description, evidence }: &Finding,
+    description: &Description,
+    job: &Job,
     words: &[u32],
     seen: Option<&Seen>,
     beside: Beside,
     lister: &mut Lister,
 ) -> Option<String> {
     let failing = [Replacement { shader: description.shader, words: words.into() }];
-    match script(&evidence.job, &failing, seen, beside) {
+    match script(job, &failing, seen, beside) {
         Ok(text) => lister.files.add(name, text),
         Err(error) => _ = lister.omissions.insert(format!("There is no {name}: {error}.")),
     }
     lister.files.get(name)?;
-    amber_command(&evidence.job.amber_command(&failing), name, description)
+    amber_command(&job.amber_command(&failing), name, description)
 }
 
 impl Entry {

@@ -3,6 +3,7 @@
 //! Every file is static, opens from disk, and can be written again from the store alone.
 
 mod command;
+mod context;
 mod finding;
 mod junit;
 mod listing;
@@ -22,6 +23,7 @@ use isomer_store::{Files, FindingRecord, RunRecord, Store, StoreError};
 use rayon::prelude::*;
 
 pub use command::{reproduce_command, reproduce_flags};
+pub use context::{AbsentSummary, NamedDevice, NightSummary, WorkerSummary};
 pub use finding::{finding_folder, write_finding};
 pub use summary::{FindingSummary, Summary, TargetSummary};
 
@@ -42,7 +44,8 @@ pub fn write_report(store: &Store) -> Result<Summary, StoreError> {
     files.add(INDEX, overview::render(store, &run, &summary, &jobs)?);
     files.write(store.folder())?;
 
-    findings.par_iter().try_for_each(|finding| write_finding(store, &run, &finding.description.id))?;
+    let example = store.examples(run.number)?;
+    summary.findings.par_iter().try_for_each(|met| finding::write(store, &run, &example(&met.id)?, Some(met)))?;
     remove_withdrawn(&store.folder().join(finding::FOLDER), &findings)?;
     Ok(summary)
 }

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use isomer_fuzzcore::Entry;
 use isomer_harness::Rejection;
-use isomer_store::{JobRecord, RunRecord, Store, StoreError};
+use isomer_store::{JobRecord, RunRecord, Status, Store, StoreError};
 use serde::Serialize;
 
-use crate::plot::{POINTS, Plot};
+use crate::plot::{Plot, STRETCHES};
 use crate::{Summary, templates};
 
 /// How many variants get a folder, for each sort of rejection. The database keeps them all.
@@ -19,12 +20,19 @@ struct Overview<'a> {
     summary: &'a Summary,
     /// How many findings each target has of each kind.
     counts: BTreeMap<&'a str, BTreeMap<String, usize>>,
-    plot: Option<Plot<'a>>,
+    /// How many findings fail the run, and how many have each status.
+    failing: usize,
+    statuses: Vec<(Status, usize)>,
+    throughput: Option<Plot<'a>>,
+    findings_by_time: Option<Plot<'a>>,
+    /// The most findings that any run of the trend has.
+    fullest_night: Option<usize>,
     cpu: Vec<(&'static str, f64)>,
     rejected: Vec<Rejected>,
     jobs: &'a [JobRecord],
     /// Each kind of transformation, with the number of logs that have it.
     kinds: Vec<(&'a String, &'a u64)>,
+    unused_kinds: Vec<&'static str>,
     entries: u64,
     bytes: u64,
 }
@@ -45,21 +53,34 @@ pub(crate) fn render(
     jobs: &[JobRecord],
 ) -> Result<String, StoreError> {
     let mut counts: BTreeMap<_, BTreeMap<_, _>> =
-        summary.targets.iter().map(|t| (t.name.as_str(), BTreeMap::new())).collect();
+        summary.targets.iter().map(|t| (t.named.name.as_str(), BTreeMap::new())).collect();
     for finding in &summary.findings {
         *counts.entry(&finding.target).or_default().entry(finding.kind.to_string()).or_default() += 1;
     }
     let mut kinds: Vec<_> = run.tally.kinds.iter().collect();
     kinds.sort_by_key(|&(_, logs)| Reverse(logs));
-    let progress = store.progress(run.number, (run.elapsed / POINTS).max(Duration::from_millis(1)))?;
+    let progress = store.progress(run.number, (run.elapsed / STRETCHES).max(Duration::from_millis(1)))?;
     let overview = Overview {
         summary,
         counts,
-        plot: Plot::of(summary, &progress),
+        failing: summary.findings.iter().filter(|finding| finding.new).count(),
+        statuses: summary.statuses().into_iter().collect(),
+        throughput: Plot::throughput(&progress, summary.elapsed_seconds),
+        findings_by_time: Plot::findings(summary),
+        fullest_night: summary
+            .trend
+            .iter()
+            .map(|night| night.new + night.back_again + night.still_there + night.fixed)
+            .max(),
         cpu: cpu_parts(run, summary),
         rejected: write_rejected(store, run)?,
         jobs,
         kinds,
+        unused_kinds: Entry::KINDS
+            .iter()
+            .map(|&(_, name)| name)
+            .filter(|&name| !run.tally.kinds.contains_key(name))
+            .collect(),
         entries: run.tally.entries,
         bytes: run.tally.bytes,
     };

@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use isomer_drivers::{Culprit, Device};
 use isomer_fuzzcore::Kinds;
 use isomer_harness::{FindingId, FindingKind, Rejection};
-use isomer_store::{CpuSeconds, FindingRecord, RunNumber, RunRecord, SkippedJob, Store, StoreError, TargetTally};
+use isomer_store::{
+    CpuSeconds, FindingRecord, Remark, RunNumber, RunRecord, Shard, SkippedJob, Status, Store, StoreError, TargetTally,
+};
 use serde::Serialize;
 
-use crate::finding_folder;
+use crate::{AbsentSummary, NamedDevice, NightSummary, WorkerSummary, finding_folder};
 
 /// Keys may be added within a format, but none goes or changes its meaning.
 const FORMAT: u32 = 1;
@@ -17,7 +19,9 @@ const FORMAT: u32 = 1;
 pub struct Summary {
     pub format: u32,
     pub isomer_version: String,
+    pub campaign: String,
     pub run: RunNumber,
+    pub shard: Option<Shard>,
     pub started: String,
     pub finished: bool,
     pub elapsed_seconds: f64,
@@ -30,17 +34,22 @@ pub struct Summary {
     pub unsound_variants: u64,
     /// Suspects that could not be checked, or that the end of the run cut short.
     pub unconfirmed_variants: u64,
+    /// Suspects that failed as a known finding does, and that there was no time to tell from it.
+    pub unsorted_variants: u64,
     pub skipped_jobs: Vec<SkippedJob>,
     pub cpu_seconds: CpuSeconds,
     pub targets: Vec<TargetSummary>,
+    /// By status, and then the most frequent first.
     pub findings: Vec<FindingSummary>,
+    pub absent: Vec<AbsentSummary>,
+    pub trend: Vec<NightSummary>,
+    pub workers: Vec<WorkerSummary>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct TargetSummary {
-    pub name: String,
-    pub device: String,
-    pub driver: String,
+    #[serde(flatten)]
+    pub named: NamedDevice,
     pub tests_run: u64,
     /// Variants that the target could not take, and the commonest things that they needed.
     pub unsupported_variants: u64,
@@ -71,8 +80,14 @@ pub struct FindingSummary {
     pub occurrences: u64,
     pub log_entries: usize,
     pub shrink_runs: usize,
-    /// Whether nobody has accepted it as known. Meeting a bug twice does not accept it.
+    pub reduced_instructions: Option<usize>,
+    /// Whether it fails the run. Meeting a bug twice does not make it known: only the baseline does.
     pub new: bool,
+    pub status: Status,
+    /// Its id in the baseline, which another build of the driver may have changed.
+    pub known_as: Option<FindingId>,
+    #[serde(flatten)]
+    pub remark: Remark,
     /// The first run in this results folder that met it.
     pub first_run: RunNumber,
     pub first_seen_seconds: f64,
@@ -82,13 +97,17 @@ pub struct FindingSummary {
 impl Summary {
     pub(crate) fn of(store: &Store, run: &RunRecord, findings: &[FindingRecord]) -> Result<Self, StoreError> {
         let RunRecord { setup, tally, .. } = run;
-        let target = |(name, device): &(String, Device)| {
-            TargetSummary::of(name, device, tally.targets.get(name).cloned().unwrap_or_default())
+        let target = |named: &(String, Device)| {
+            TargetSummary::of(named.into(), tally.targets.get(&named.0).cloned().unwrap_or_default())
         };
+        let mut findings: Vec<_> = findings.iter().map(FindingSummary::of).collect();
+        findings.sort_by_key(|finding| finding.status);
         Ok(Self {
             format: FORMAT,
             isomer_version: setup.isomer_version.clone(),
+            campaign: setup.campaign.clone(),
             run: run.number,
+            shard: setup.shard,
             started: humantime::format_rfc3339_seconds(run.started).to_string(),
             finished: run.finished,
             elapsed_seconds: run.elapsed.as_secs_f64(),
@@ -100,15 +119,27 @@ impl Summary {
             invalid_variants: store.rejected_count(run.number, Rejection::Invalid)?,
             unsound_variants: store.rejected_count(run.number, Rejection::Unsound)?,
             unconfirmed_variants: store.rejected_count(run.number, Rejection::Unconfirmed)?,
+            unsorted_variants: tally.unsorted,
             skipped_jobs: store.skipped(run.number)?,
             cpu_seconds: tally.cpu_seconds(),
             targets: setup.targets.iter().map(target).collect(),
-            findings: findings.iter().map(FindingSummary::of).collect(),
+            findings,
+            absent: store.absent(run)?.into_iter().map(Into::into).collect(),
+            trend: store.trend()?.into_iter().map(Into::into).collect(),
+            workers: store.workers(run.number)?.into_iter().map(Into::into).collect(),
         })
     }
 
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a summary has only text for keys") + "\n"
+    }
+
+    /// How many findings have each status, those of the baseline that were not met included.
+    pub fn statuses(&self) -> BTreeMap<Status, usize> {
+        let all = self.findings.iter().map(|met| met.status).chain(self.absent.iter().map(|other| other.status));
+        let mut counts = BTreeMap::new();
+        all.for_each(|status| *counts.entry(status).or_default() += 1);
+        counts
     }
 
     /// The seconds spent inside drivers, on the first run of each variant.
@@ -118,12 +149,10 @@ impl Summary {
 }
 
 impl TargetSummary {
-    fn of(name: &str, device: &Device, tally: TargetTally) -> Self {
+    fn of(named: NamedDevice, tally: TargetTally) -> Self {
         let TargetTally { tests, unsupported, refusals, driver, tool, overhead } = tally;
         Self {
-            name: name.into(),
-            device: device.name.clone(),
-            driver: format!("{} {}", device.driver_name, device.driver_version).trim().into(),
+            named,
             tests_run: tests,
             unsupported_variants: unsupported,
             unsupported_reasons: refusals,
@@ -150,6 +179,10 @@ impl FindingSummary {
             log_entries: description.log_entries,
             shrink_runs: description.shrink_runs,
             new: record.status.fails(),
+            reduced_instructions: description.reduced_instructions,
+            status: record.status,
+            known_as: record.known_as.clone(),
+            remark: record.remark.clone(),
             first_run: record.first_run,
             first_seen_seconds: record.first_seen.as_secs_f64(),
         }

@@ -31,6 +31,8 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         "page.html",
         "style.css",
         "overview.html",
+        "findings.html",
+        "plots.html",
         "overview.js",
         "finding.html",
         "finding.js",

@@ -1,7 +1,6 @@
 //! Replays the baseline's findings.
 
 use isomer_harness::{Reproduction, Subject, recheck};
-use isomer_job::Job;
 use isomer_store::{Replay, Replayed};
 
 use super::Halt;
@@ -13,10 +12,9 @@ impl Sitting<'_> {
         let (known, finding) = (&self.workshop.setup.baseline.findings[index], &self.workshop.bundles[index]);
         let Some((target, rig)) = self.rigs(&self.unit.targets).pop() else { return Ok(()) };
         let mut outcome = Replayed::Untestable("replaying it took the machine down".into());
-        match Subject::new(Job::clone(&finding.evidence.job)) {
+        match Subject::of_finding(finding) {
             Err(unfit) => outcome = Replayed::Untestable(unfit.to_string()),
             Ok(mut subject) => {
-                subject.tolerance = finding.description.tolerance;
                 subject.timeout = Some(self.workshop.setup.recipe_of(&finding.description.job).timeout);
                 let pairing = Pairing { target, rig, subject: &subject };
                 if self.may_run(pairing, Some(index as u64)) {

@@ -41,10 +41,12 @@ impl Files {
 
     /// An archive of the files, with `prefix` before each name.
     pub fn to_zip(&self, prefix: &str) -> Vec<u8> {
+        // The default level takes most of the time of a report, for archives that are a little smaller.
+        let options = SimpleFileOptions::default().compression_level(Some(1));
         let write = || {
             let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
             for (name, contents) in &self.0 {
-                zip.start_file(format!("{prefix}{name}"), SimpleFileOptions::default())?;
+                zip.start_file(format!("{prefix}{name}"), options)?;
                 zip.write_all(contents)?;
             }
             zip.finish()

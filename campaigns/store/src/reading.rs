@@ -115,15 +115,22 @@ impl Store {
 
     /// A finding's best example, as its bundle holds it.
     pub fn example(&self, run: RunNumber, id: &FindingId) -> Result<Finding, StoreError> {
+        self.examples(run)?(id)
+    }
+
+    /// [`Self::example`] for many findings, with the run's findings grouped only once.
+    pub fn examples(&self, run: RunNumber) -> Result<impl Fn(&FindingId) -> Result<Finding, StoreError>, StoreError> {
         let groups = self.groups(run)?;
-        let values = params![run, groups.members(id)];
-        let zip: Vec<u8> = self.transact(|db| db.query_row(&best_example("files"), values, |row| row.get(0)))?;
-        let Finding { description, evidence } = finding_from_zip(&zip)?;
-        let description = match groups.firsts.iter().find(|first| first.id == *id && description.id != *id) {
-            Some(first) => named_after(first, description),
-            None => description,
-        };
-        Ok(Finding { description, evidence })
+        Ok(move |id: &FindingId| {
+            let values = params![run, groups.members(id)];
+            let zip: Vec<u8> = self.transact(|db| db.query_row(&best_example("files"), values, |row| row.get(0)))?;
+            let Finding { description, evidence } = finding_from_zip(&zip)?;
+            let description = match groups.firsts.iter().find(|first| first.id == *id && description.id != *id) {
+                Some(first) => named_after(first, description),
+                None => description,
+            };
+            Ok(Finding { description, evidence })
+        })
     }
 
     pub fn skipped(&self, run: RunNumber) -> Result<Vec<SkippedJob>, StoreError> {

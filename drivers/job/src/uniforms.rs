@@ -1,8 +1,8 @@
 //! The values that a shader's uniform blocks are sure to hold.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use crate::reflect::{Length, Module, Place, Slot, Type, Vector};
+use crate::reflect::{Length, Module, Place, Slot, Type, Vector, words_to_bytes};
 use crate::{Command, Descriptor, DescriptorKind, Job, ResourceId, ShaderId};
 
 /// Enough for every scalar of a 64 KiB block. Past it, a shader's uniforms are left unknown.
@@ -23,6 +23,30 @@ impl Job {
     /// The 32-bit and 64-bit uniform scalars of a shader that are the same in every pipeline that
     /// uses it, and that no command can change.
     pub fn uniform_scalars(&self, shader: ShaderId) -> Vec<UniformScalar> {
+        self.located_uniforms(shader).into_iter().map(|(scalar, _)| scalar).collect()
+    }
+
+    /// Gives these values to those of [`Job::uniform_scalars`] that have their places and sizes.
+    pub fn set_uniforms(&mut self, shader: ShaderId, values: &[UniformScalar]) {
+        let place = |scalar: &UniformScalar| {
+            (scalar.descriptor_set, scalar.binding, scalar.indices.clone(), scalar.words.len())
+        };
+        let offsets: HashMap<_, _> =
+            self.located_uniforms(shader).iter().map(|(scalar, offset)| (place(scalar), *offset)).collect();
+        for (value, offset) in values.iter().filter_map(|value| Some((value, offsets.get(&place(value))?))) {
+            let pipelines = self.pipelines.iter().filter(|pipeline| pipeline.uses(shader));
+            for binding in pipelines.filter_map(|pipeline| pipeline.binding(value.descriptor_set, value.binding)) {
+                if let Some(Descriptor::Buffer(range)) = binding.descriptors.first() {
+                    let bytes = words_to_bytes(&value.words);
+                    self.resources[range.buffer.0].bytes[range.bytes()][*offset..][..bytes.len()]
+                        .copy_from_slice(&bytes);
+                }
+            }
+        }
+    }
+
+    /// Each scalar, with its offset in its block.
+    fn located_uniforms(&self, shader: ShaderId) -> Vec<(UniformScalar, usize)> {
         let Ok(module) = Module::parse(&self[shader].words) else {
             return Vec::new();
         };
@@ -74,7 +98,7 @@ struct Block<'a> {
 }
 
 struct Walk {
-    scalars: Vec<UniformScalar>,
+    scalars: Vec<(UniformScalar, usize)>,
     path: Vec<u32>,
     places_left: usize,
 }
@@ -128,12 +152,13 @@ impl Walk {
             && values.all(|other| other == Some(bytes))
             && vector.bits >= 32
         {
-            self.scalars.push(UniformScalar {
+            let scalar = UniformScalar {
                 descriptor_set: block.slot.set,
                 binding: block.slot.binding,
                 indices: self.path.clone(),
                 words: bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
-            });
+            };
+            self.scalars.push((scalar, offset));
         }
     }
 }
