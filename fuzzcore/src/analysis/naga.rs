@@ -1,6 +1,6 @@
 //! Finds what naga 31 refuses to read in a valid module.
 //!
-//! Only refusals are listed. What makes naga panic or compute the wrong thing is a bug to be found.
+//! Only refusals are obstacles. What makes naga panic or compute the wrong thing is a bug to be found.
 
 use rspirv::spirv::GlslStd450Op as Glsl;
 
@@ -17,6 +17,17 @@ impl Module {
         };
         let declarations = self.section(Section::Globals).filter(|&inst| self.is_refused_declaration(inst)).count();
         declarations + self.functions().map(in_function).sum::<usize>()
+    }
+
+    /// The number of branches from inside a switch to the merge block of the loop around it. naga reads each as a break
+    /// out of the switch alone, so the loop may never end.
+    pub(crate) fn naga_pitfalls(&self) -> usize {
+        let breaks_twice = |&block: &Block| {
+            let nesting = self.nesting(block);
+            let merge = nesting.switch_header.and(nesting.loop_header).and_then(|header| self.merge_block(header));
+            merge.is_some_and(|merge| self.successors(block).any(|next| next == merge))
+        };
+        self.functions().flat_map(|func| self.blocks(func)).filter(breaks_twice).count()
     }
 
     fn is_refused_declaration(&self, inst: Inst) -> bool {

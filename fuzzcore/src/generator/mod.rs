@@ -102,7 +102,7 @@ impl<'a> Generator<'a> {
             readable: None,
         };
         if options.profile.reader == Reader::Naga {
-            generator.readable = Some(generator.as_readable(original.module().naga_obstacles()));
+            generator.start_readable();
         }
         generator
     }
