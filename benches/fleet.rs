@@ -17,7 +17,7 @@ use nix::sys::time::TimeValLike;
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
-const CAMPAIGN: &str = "run --seed 1 --variants 1600 --generated 0 --timeout 2s --target vulkan:llvmpipe";
+const CAMPAIGN: &str = "run --seed 1 --variants 800 --generated 0 --timeout 2s --target vulkan:llvmpipe";
 const VARIANTS_PER_UNIT: u64 = 8;
 const STAND_INS: usize = 1000;
 const STAND_IN_UNITS: u64 = 60_000;

@@ -35,8 +35,9 @@ impl Server {
         Self::start(sandbox, "-1", "-js -sd jetstream")
     }
 
-    fn restart(self, sandbox: &Sandbox) -> Self {
+    fn restart(self, sandbox: &Sandbox, coordinator: &mut Background) -> Self {
         self.process.kill();
+        coordinator.await_line("trying again");
         Self::start(sandbox, self.address.rsplit(':').next().unwrap(), "-js -sd jetstream")
     }
 
@@ -63,8 +64,11 @@ fn losing_a_worker_the_server_or_the_coordinator_changes_nothing() {
         let mut coordinator = sandbox.start(&run);
         coordinator.await_line("finding");
         match loss {
-            "server" => server = server.restart(&sandbox),
-            "worker" => drop(workers[0].take().unwrap().kill()),
+            "server" => server = server.restart(&sandbox, &mut coordinator),
+            "worker" => {
+                workers[0].take().unwrap().kill();
+                assert!(coordinator.runs_until(|| true), "it had ended before the loss");
+            }
             _ => {
                 assert_eq!(coordinator.kill().code, None);
                 coordinator = sandbox.start(&run);
