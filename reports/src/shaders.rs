@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use isomer_drivers::DriverCode;
 use isomer_harness::Finding;
-use isomer_job::{Origin, ToolError, decompile, disassemble};
+use isomer_job::{Origin, ToolError, decompile, decompile_to_hlsl, disassemble};
 use isomer_store::{DRIVER_CODE, Files};
 use serde::Serialize;
 
@@ -16,6 +16,7 @@ const SOURCE: &str = "original-source.txt";
 type Language = (&'static str, &'static str, Notation, fn(&[u32]) -> Result<String, ToolError>);
 const SPIRV: Language = ("SPIR-V", "spvasm", Notation::SpirV, disassemble);
 const GLSL: Language = ("GLSL", "glsl", Notation::Source, decompile);
+const HLSL: Language = ("HLSL", "hlsl", Notation::Source, decompile_to_hlsl);
 
 pub(crate) struct Shaders {
     /// The failing shader, beside the one that passes if there is one.
@@ -68,10 +69,12 @@ impl Lister<'_> {
         failing.extend(driver_views(&evidence.driver_code));
         evidence.tool_output.as_ref().and_then(|words| self.list("tool-output", words, SPIRV));
 
-        let reduced = [GLSL, SPIRV].into_iter().filter_map(|language @ (title, _, notation, _)| {
+        let mut reduced = |language @ (title, _, notation, _): Language| {
             View::of(title, notation, None, self.list("reduced", &evidence.reduced.as_ref()?.words, language))
-        });
-        Shaders { failing, reduced: reduced.collect() }
+        };
+        // A reduction drops members from buffers, and GLSL cannot always declare what is left.
+        let reduced = [reduced(GLSL).or_else(|| reduced(HLSL)), reduced(SPIRV)];
+        Shaders { failing, reduced: reduced.into_iter().flatten().collect() }
     }
 
     fn list(&mut self, stem: &str, words: &[u32], (title, ending, _, write): Language) -> Option<Listing> {

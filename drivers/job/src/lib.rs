@@ -25,5 +25,5 @@ pub use read::{
     load, load_from, passthrough, read_module,
 };
 pub use stored::StoredJobError;
-pub use tools::{ToolError, Validity, decompile, disassemble, tool_time, validate, validate_with};
+pub use tools::{ToolError, Validity, decompile, decompile_to_hlsl, disassemble, tool_time, validate, validate_with};
 pub use uniforms::UniformScalar;

@@ -7,9 +7,27 @@ use std::{env, fs};
 use isomer_job::{Disagreement, Goal, Job, Replacement, Value};
 
 use crate::amber::portable_scripts;
-use crate::{job_at, outputs, pool, repository, run};
+use crate::{job_at, job_of, outputs, pool, repository, run};
 
 const MANIFESTS: &str = "/usr/share/vulkan/icd.d";
+
+/// Amber and isomer must agree on what a script puts into a further mip level.
+const MIPS: &str = "SHADER compute s GLSL
+    #version 450
+    layout(binding = 0) uniform usampler2D picture;
+    layout(binding = 1) buffer Result { uint result; };
+    void main() { result = texelFetch(picture, ivec2(1, 1), 1).r; }
+    END
+    IMAGE picture FORMAT R32_UINT DIM_2D WIDTH 4 HEIGHT 4 MIP_LEVELS 2 SERIES_FROM 100 INC_BY 1
+    SAMPLER nearest
+    BUFFER result DATA_TYPE uint32 SIZE 1 FILL 0
+    PIPELINE compute p
+      ATTACH s
+      BIND BUFFER picture AS combined_image_sampler SAMPLER nearest DESCRIPTOR_SET 0 BINDING 0
+      BIND BUFFER result AS storage DESCRIPTOR_SET 0 BINDING 1
+    END
+    RUN p 1 1 1
+    EXPECT result IDX 0 EQ 103";
 
 /// What Amber says of the job's script on lavapipe, if it fails.
 fn complaint(amber: &Path, job: &Job, goal: Goal<'_>) -> Option<String> {
@@ -35,7 +53,7 @@ fn amber_passes_a_sound_driver_and_fails_one_wrong_value() {
     };
     let corpus = isomer_job::discover(&repository().join("campaigns/corpus")).into_iter().map(Result::unwrap);
     let mut problems = Vec::new();
-    for job in corpus.chain(portable_scripts()).map(|path| job_at(&path)) {
+    for job in corpus.chain(portable_scripts()).map(|path| job_at(&path)).chain([job_of(&[("mips.amber", MIPS)])]) {
         let mut check = |what: &str, goal: Goal<'_>, failure: Option<&str>| {
             let said = complaint(amber.as_ref(), &job, goal);
             if said.is_some() != failure.is_some() || said.as_ref().zip(failure).is_some_and(|(s, f)| !s.contains(f)) {

@@ -50,6 +50,8 @@ impl Composer {
         size[0] = size[0].max(4);
         let wrap = self.random.one_of([Wrap::Repeat, Wrap::Mirror, Wrap::Clamp]);
         let (channels, levels) = (self.random.one_of([1, 2, 4, 4]), self.between(1, 3));
+        // Amber, which runs a finding's script, can upload only levels that halve both sides of a 2D image.
+        let levels = if let [width, height] = size[..] { levels.min(1 + width.min(height).ilog2()) } else { 1 };
         let image = self.image("texture", ImageUsage::Sampled(wrap), (Scalar { kind, bits }, channels), size, levels);
         let ty = self.assembler.intern(Op::TypeSampler, Id::NONE, operands![]);
         let pointer = self.descriptor("sampler", ty, self.resources.images[image.index].binding + 1);
@@ -78,10 +80,11 @@ impl Composer {
         levels: u32,
     ) -> Handle {
         let (channel, channels) = texel;
-        let texels: u32 =
-            (0..levels).map(|level| size.iter().map(|side| (side >> level).max(1)).product::<u32>()).sum();
+        let scalars = |level| channels * size.iter().map(|side| side >> level).product::<u32>();
         let draw = |_| self.any_bits(channel).to_le_bytes().into_iter().take(channel.bits as usize / 8);
-        let bytes = (0..texels * channels).flat_map(draw).collect();
+        let mut bytes: Vec<u8> = (0..scalars(0)).flat_map(draw).collect();
+        // Amber also fills each level from the start of the first one's data.
+        (1..levels).for_each(|level: u32| bytes.extend_from_within(..(scalars(level) * channel.bits / 8) as usize));
         if size.len() == 1 {
             self.assembler.require(Capability::Sampled1D);
         }

@@ -4,6 +4,7 @@
 
 mod element;
 mod features;
+mod levels;
 mod lower;
 mod parse;
 mod script;

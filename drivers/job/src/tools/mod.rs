@@ -49,6 +49,11 @@ pub fn decompile(words: &[u32]) -> Result<String, ToolError> {
     text_from(SPIRV_CROSS, &["--vulkan-semantics"], words)
 }
 
+/// As [`decompile`], for buffers with gaps that GLSL cannot declare.
+pub fn decompile_to_hlsl(words: &[u32]) -> Result<String, ToolError> {
+    text_from(SPIRV_CROSS, &["--hlsl", "--shader-model", "62", "--hlsl-enable-16bit-types"], words)
+}
+
 fn text_from(tool: Tool, arguments: &[&str], words: &[u32]) -> Result<String, ToolError> {
     match tool.convert(arguments, &reflect::words_to_bytes(words))? {
         Ok(text) => Ok(String::from_utf8_lossy(&text).into_owned()),

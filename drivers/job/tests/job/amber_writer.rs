@@ -79,6 +79,20 @@ fn padded_texels_reach_the_device_as_in_amber() {
 }
 
 #[test]
+fn mip_levels_are_those_that_amber_uploads_and_no_others_are_written() {
+    let mut job = job_of(
+        "a.amber",
+        "SHADER compute s GLSL\n#version 450\nvoid main() {}\nEND
+            IMAGE i FORMAT R8_UINT DIM_2D WIDTH 4 HEIGHT 2 MIP_LEVELS 2 DATA 1 2 3 4 5 6 7 8 END
+            PIPELINE compute p\nATTACH s\nBIND BUFFER i AS sampled_image DESCRIPTOR_SET 0 BINDING 0\nEND",
+    );
+    let read_back = job_of("b.amber", &job.to_amber(&[], Goal::Runs).unwrap());
+    assert_eq!(read_back.resources[0].bytes, [1, 2, 3, 4, 5, 6, 7, 8, 1, 2]);
+    job.resources[0].bytes[9] = 9;
+    assert!(job.to_amber(&[], Goal::Runs).is_err());
+}
+
+#[test]
 fn the_goal_chooses_the_comparison() {
     let job = job_of("a.comp", FLOATS);
     let variant = [Replacement { shader: ShaderId(0), words: job.shaders[0].words.clone() }];

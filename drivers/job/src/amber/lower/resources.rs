@@ -1,6 +1,7 @@
 //! Gives a script's buffer a resource for each form in which it is used, and keeps them in step.
 
 use super::Lowering;
+use crate::amber::levels;
 use crate::amber::script::{Buffer, BufferId, Pipeline, Script};
 use crate::amber::tokens::Parsed;
 use crate::{Command, DescriptorKind, Format, Image, ImageView, Layout, OutputId, Resource, ResourceId, Shape, limits};
@@ -86,12 +87,9 @@ impl Buffer {
         Ok(image)
     }
 
-    /// Amber uploads the bytes as they are, any padding too. Further mip levels and planes start as zeros.
+    /// Amber uploads the bytes as they are, any padding too.
     fn texels(&self, image: &Image) -> Vec<u8> {
-        let mut bytes = if image.samples == 1 { self.contents() } else { Vec::new() };
-        bytes.truncate(self.count * self.element.spelled().size());
-        bytes.resize(image.byte_len(), 0);
-        bytes
+        levels::uploaded(image, &if image.samples == 1 { self.contents() } else { Vec::new() })
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::{Writer, Written, float, inexpressible};
 use crate::amber::element::Element;
+use crate::amber::levels;
 use crate::{Channel, Field, Format, Image, Numeric, Resource, ResourceId, Value, limits};
 
 const NUMBERS_PER_LINE: usize = 16;
@@ -107,15 +108,17 @@ impl Writer<'_> {
         };
         // Amber pads texels of three components, and uploads the padding with them.
         let numbers = declaration.element.field(declaration.numbers.count);
-        let (first, rest) = bytes.split_at(declaration.numbers.count * declaration.numbers.stride);
+        let first = &bytes[..declaration.numbers.count * declaration.numbers.stride];
         let (declaration, mut padded) = (Declaration { numbers, ..declaration }, first.to_vec());
         padded.resize(numbers.count * numbers.stride, 0);
-        if rest.iter().any(|&byte| byte != 0) || (padded.len() > first.len() && !declaration.spells(&padded)) {
+        let is_blank = bytes.iter().all(|&byte| byte == 0);
+        let has_its_levels = is_blank || levels::can_upload(image) && levels::uploaded(image, first) == *bytes;
+        if !has_its_levels || (padded.len() > first.len() && !declaration.spells(&padded)) {
             return inexpressible(format!("the contents of `{}`", self.job[id].name));
         }
         // Amber cannot fill these, and only ever draws to them.
         let is_opaque = image.samples > 1 || image.format.has_depth() || image.format.has_stencil();
-        let initialiser = match is_opaque && first.iter().all(|&byte| byte == 0) {
+        let initialiser = match is_opaque && is_blank {
             true => String::new(),
             false => format!(" {}", declaration.initialiser(&padded, "")?),
         };
