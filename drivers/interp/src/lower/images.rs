@@ -4,6 +4,7 @@ use isomer_job::{Format, Image};
 use spirv::{Dim, ImageOperands, Op};
 
 use super::access::{Location, Target, address_part, replacing, stray_write};
+use super::types::Shape;
 use super::{Program, mismatch};
 use crate::failure::{At, Fallible, Hazard, invalid, unsupported};
 use crate::memory::{Combine, Mark, Purpose, suits};
@@ -208,6 +209,10 @@ impl Program<'_> {
         let name = inst.name();
         let mut reference = name.contains("Dref").then(|| self.scalar(inst, 4)).transpose()?;
         if name.contains("Proj") {
+            // The divisor follows the image's own coordinates, and any components after it are unused.
+            if let Shape::SampledImage(dimensions) = self.data(inst.word(2)?)?.ty.shape {
+                coordinates.truncate(dimensions + 1);
+            }
             let divisor = coordinates.pop().filter(|_| !coordinates.is_empty());
             let divisor = divisor.ok_or_else(|| mismatch(inst))?;
             coordinates.iter_mut().chain(&mut reference).for_each(|c| *c = self.div(*c, divisor));

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, Dim, Op, StorageClass};
 
 use super::{MOST_REGISTERS, Program};
 use crate::failure::{Fallible, invalid, unsupported};
@@ -34,7 +34,9 @@ pub enum Shape {
         pointee: Id,
         stride: u32,
     },
-    /// The handles of an image and a sampler, or a pointer that has lost its type.
+    /// The handles of an image and a sampler, with the number of coordinates that the image takes.
+    SampledImage(usize),
+    /// A pointer that has lost its type.
     Pair,
     Void,
 }
@@ -152,7 +154,12 @@ impl Program<'_> {
             }
             (Some(Op::TypeSampledImage), &[image]) => {
                 self.ty(image)?;
-                (Shape::Pair, vec![Scalar::U64; 2])
+                let dimensions = match Dim::from_u32(self.module.definition(image)?.word(2)?) {
+                    Some(Dim::Dim2D) => 2,
+                    Some(Dim::Dim3D) => 3,
+                    _ => 1,
+                };
+                (Shape::SampledImage(dimensions), vec![Scalar::U64; 2])
             }
             (Some(op @ (Op::TypeVector | Op::TypeMatrix)), &[part, count @ 2..=4]) => {
                 let part = self.ty(part)?;
