@@ -8,7 +8,8 @@ layout(local_size_x = 32) in;
 layout(set = 0, binding = 0, std430) buffer Data { uint points[32][3]; uint64_t codes[32]; int depths[32]; };
 layout(push_constant) uniform Push { uint scale; };
 
-shared uint64_t neighbours[32];
+// With the length of an array in the buffer, glslang 12 would give it that array's stride, which Vulkan forbids here.
+shared uint64_t neighbours[33];
 
 u64vec3 spread(u64vec3 v) {
   v = (v | v << 32) & 0x001f00000000fffful;

@@ -6,7 +6,8 @@ layout(local_size_x = 64) in;
 layout(set = 0, binding = 0, std430) buffer Data { int entries[64]; int sums[64]; };
 layout(set = 0, binding = 1) uniform buf1 { ivec4 vector; };
 
-shared int carries[64];
+// With the length of an array in the buffer, glslang 12 would give it that array's stride, which Vulkan forbids here.
+shared int carries[65];
 shared bool restarts[64];
 
 void main() {
