@@ -2,7 +2,7 @@
 //!
 //! Only refusals are obstacles. What makes naga panic or compute the wrong thing is a bug to be found.
 
-use rspirv::spirv::GlslStd450Op as Glsl;
+use rspirv::spirv::{GlslStd450Op as Glsl, GroupOperation};
 
 use super::Type;
 use crate::ir::{Block, Func, Id, Inst, Module, Op, OpClass, Section, StorageClass};
@@ -55,6 +55,15 @@ impl Module {
             | Op::GroupNonUniformBallotBitExtract
             | Op::TerminateInvocation
             | Op::DemoteToHelperInvocation => 1,
+            Op::GroupNonUniformBitwiseOr
+            | Op::GroupNonUniformBitwiseAnd
+            | Op::GroupNonUniformUMin
+            | Op::GroupNonUniformUMax => usize::from(self.word(inst, 1) != GroupOperation::Reduce as u32),
+            op if op.is_between(Op::GroupNonUniformShuffle, Op::GroupNonUniformShuffleDown)
+                || op == Op::GroupNonUniformBroadcastFirst =>
+            {
+                usize::from(self.lane_shape(ty) == Type::Bool)
+            }
             Op::SNegate => usize::from(self.int(self.lanes(ty).0).is_some_and(|int| !int.is_signed())),
             Op::LogicalAnd | Op::LogicalOr => usize::from(is_vector()),
             Op::SMod if is_vector() => 1,

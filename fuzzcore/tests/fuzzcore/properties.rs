@@ -1,10 +1,10 @@
 //! What holds of every variant and every log.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use isomer_fuzzcore::{
-    Donors, Entry, FuzzOptions, Interest, Leanings, Length, Log, Origin, Seed, ShrinkOptions, Strictness, Variant,
-    fuzz, replay, shrink, shrink_in_parallel,
+    Donors, Entry, Feature, Features, FuzzOptions, Interest, KindFilter, Leanings, Length, Log, Origin, Profile, Seed,
+    ShrinkOptions, Strictness, Variant, fuzz, replay, shrink, shrink_in_parallel,
 };
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
@@ -139,4 +139,36 @@ fn leaning_away_from_the_origin_of_a_kind_makes_it_rarer() {
     let [before, after] =
         [&usual, &leaning].map(|with| seeds(100).map(|seed| made(with, seed).log.len()).sum::<usize>());
     assert!(10 * after > 11 * before, "{after} against {before}");
+}
+
+#[test]
+fn a_variant_adds_only_the_capabilities_of_its_profile() {
+    let features: Features = [Feature::Int16, Feature::SubgroupBasic, Feature::SubgroupShuffle].into_iter().collect();
+    let options = FuzzOptions { profile: Profile { features, ..Profile::default() }, ..FuzzOptions::default() };
+    let added = seeds(300).flat_map(|seed| {
+        let original = &Shader::of(seed).original;
+        fuzz(original, &DONORS, &options, seed).module.capabilities_beyond(original.module())
+    });
+    assert_eq!(Vec::from_iter(BTreeSet::from_iter(added)), ["GroupNonUniform", "GroupNonUniformShuffle", "Int16"]);
+}
+
+#[test]
+fn a_filter_decides_the_kinds_in_a_log() {
+    let kinds_with = |filter: KindFilter| {
+        let options = FuzzOptions { filter, ..every_kind() };
+        let logs: Vec<Log> =
+            seeds(40).map(|seed| fuzz(&Shader::of(seed).original, &DONORS, &options, seed).log).collect();
+        logs.iter().flat_map(Log::entries).map(Entry::name).collect::<BTreeSet<_>>()
+    };
+    let named = ["stagger_region", "add_dead_block"];
+    let names = BTreeSet::from(named.map(|name| name.parse().unwrap()));
+    let others = kinds_with(KindFilter { exclude: names.clone(), ..KindFilter::default() });
+    assert!(others.len() > 60 && !named.iter().any(|name| others.contains(name)), "{others:?}");
+    let mut only = kinds_with(KindFilter { include: names, ..KindFilter::default() });
+    only.retain(|name| {
+        !["add_type_", "add_constant_", "add_global_undef", "split_block", "replace_id_with_synonym"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+    });
+    assert_eq!(only, BTreeSet::from(named));
 }

@@ -86,3 +86,17 @@ fn what_is_not_modelled_is_refused_by_name() {
     let job = compute("#extension GL_ARB_shader_clock : require", "data[id] = int(clock2x32ARB().x);");
     assert_eq!(bound(job.view(), &Options::default()).err(), Some(Failure::Unsupported("OpReadClockKHR".into())));
 }
+
+#[test]
+fn a_block_that_only_some_roundings_reach_is_observed_to_run() {
+    let entered = |condition: &str| {
+        let job = crate::compute("", &format!("if ({condition}) data[id] = 9;"));
+        let mut done = isomer_interp::bound(job.view(), &isomer_interp::Options::default()).unwrap();
+        let observed = done.observed.remove(&0).unwrap();
+        assert!(observed.ranges.iter().any(|&(_, range)| range == [0, 7]), "{observed:?}");
+        observed.entered.len()
+    };
+    // Rounded to nearest, the quotient is never above 1.
+    let doubtful = "float(id + 3) / float(data[id] + 3) > 1.0";
+    assert_eq!(["data[id] > 7", "data[id] > 6", doubtful].map(entered), [2, 3, 3]);
+}
