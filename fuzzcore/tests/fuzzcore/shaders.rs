@@ -45,8 +45,8 @@ pub static SHADERS: LazyLock<Vec<Shader>> = LazyLock::new(|| {
         let path = cached(&compiled, "", || fs::read(&compiled).unwrap());
         let environment = match read_module(&path).to_words()[1] {
             0x1_0000 => "vulkan1.0",
-            ..=0x1_0300 => "vulkan1.1",
-            ..=0x1_0500 => "vulkan1.2",
+            0x1_0100..=0x1_0300 => "vulkan1.1",
+            0x1_0400..=0x1_0500 => "vulkan1.2",
             _ => "vulkan1.3",
         };
         shaders.push(Shader::new(source, "stored", path, environment));
