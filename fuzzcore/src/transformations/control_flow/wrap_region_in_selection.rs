@@ -29,6 +29,10 @@ impl Transformation for WrapRegionInSelection {
 
         notes.obey(may_have_equal_targets(module), Rule::EqualTargets)?;
         notes.obey(!module.is_continue_target(exit), Rule::ContinueTargetAsMerge)?;
+        // In an outer loop's continue construct, the nesting does not tell an inner loop's body from its own.
+        let continuing = start.loop_header.and_then(|header| module.continue_target(header));
+        let crosses = |target| target != exit && module.dominates(target, exit) && !module.dominates(target, entry);
+        notes.obey(!continuing.is_some_and(crosses), Rule::BrokenStructure)?;
         notes.obey(!breaks_out_between(module, entry, exit), Rule::BrokenStructure)?;
         Ok(Plan { branch: module.terminator(entry), merge: module.label(exit), condition })
     }
