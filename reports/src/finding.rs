@@ -40,6 +40,7 @@ struct Page<'a> {
 
     outputs: Vec<Differing>,
     driver_log: String,
+    short_driver_log: String,
     entries: Vec<Entry>,
     /// Whether the shader that passes is another than the original.
     has_twin: bool,
@@ -113,7 +114,6 @@ impl<'a> Page<'a> {
         let Finding { description, evidence } = finding;
         let seen = Seen::new("", [&evidence.expected, &evidence.actual, &evidence.wrong]);
         let beside = if evidence.shrunk_log.is_empty() { Beside::Nothing } else { Beside::Original };
-        let log: Vec<_> = evidence.driver_log.trim().lines().collect();
         let patch = shaders.failing.first().and_then(|view| Some(view.comparison.as_ref()?.patch()));
         Self {
             finding: description,
@@ -124,7 +124,8 @@ impl<'a> Page<'a> {
             amber: add_script(SCRIPT, description, &evidence.job, &evidence.variant, seen.as_ref(), beside, lister),
 
             outputs: seen.map(|seen| seen.describe(&evidence.job, lister.files)).unwrap_or_default(),
-            driver_log: log[log.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n"),
+            driver_log: both_ends(&evidence.driver_log, LOG_LINES_SHOWN),
+            short_driver_log: both_ends(&evidence.driver_log, LINES_IN_TICKET / 2),
             entries: evidence.shrunk_log.entries().iter().take(ENTRIES_SHOWN).map(Entry::of).collect(),
             has_twin: evidence.twin.is_some() && evidence.shrunk_log.len() > 1,
             patch: patch.filter(|lines| lines.len() <= LINES_IN_TICKET).map(|lines| lines.join("\n")),
@@ -183,9 +184,32 @@ fn add_script(
     amber_command(&job.amber_command(&failing), name, description)
 }
 
+/// A driver's complaint comes first and its stack trace last, often with a whole listing between them.
+fn both_ends(log: &str, most: usize) -> String {
+    let lines: Vec<_> = log.trim().lines().collect();
+    match lines.len().saturating_sub(most) {
+        0 => lines.join("\n"),
+        left_out => {
+            let (start, end) = (lines[..most / 2].join("\n"), lines[most / 2 + left_out..].join("\n"));
+            format!("{start}\n[{left_out} more in driver.log]\n{end}")
+        }
+    }
+}
+
 impl Entry {
     fn of(entry: &isomer_fuzzcore::Entry) -> Self {
         let fields = entry.to_string().trim_start_matches(entry.name()).trim().into();
         Self { sentence: entry.sentence(), kind: entry.name(), fields }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_log_keeps_its_start_and_its_end() {
+        assert_eq!(both_ends("a\nb\nc\nd\ne\n", 2), "a\n[3 more in driver.log]\ne");
+        assert_eq!(both_ends("a\nb\n", 2), "a\nb");
     }
 }

@@ -141,7 +141,7 @@ impl Row {
 impl Line {
     fn of(number: usize, text: &str, beside: &str) -> Self {
         let [own, other] = [text, beside].map(|line| line.split_inclusive([' ', '(', '[']).collect::<Vec<_>>());
-        let leading = own.iter().zip(&other).take_while(|(a, b)| a == b).count();
+        let leading = own.iter().zip(&other).take_while(|(a, b)| a.trim_end() == b.trim_end()).count();
         let trailing =
             own[leading..].iter().rev().zip(other[leading..].iter().rev()).take_while(|(a, b)| a == b).count();
         let (start, rest) = own.split_at(leading);

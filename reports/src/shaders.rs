@@ -51,16 +51,14 @@ impl Lister<'_> {
         let original = &evidence.job[description.shader];
         let is_original = evidence.shrunk_log.is_empty();
         let twin = evidence.twin.as_ref().filter(|_| evidence.shrunk_log.len() > 1);
-        let mut failing = Vec::new();
-        for language @ (title, _, notation, _) in [SPIRV, GLSL] {
+        let mut failing = in_each_language(|language @ (title, _, notation, _)| {
             let whole = self.list("original", &original.words, language);
-            failing.extend(if is_original {
-                View::of(title, notation, None, whole)
-            } else {
-                let passing = twin.map_or(whole, |twin| self.list("twin", twin, language));
-                View::of(title, notation, passing, self.list("variant", &evidence.variant, language))
-            });
-        }
+            if is_original {
+                return View::of(title, notation, None, whole);
+            }
+            let passing = twin.map_or(whole, |twin| self.list("twin", twin, language));
+            View::of(title, notation, passing, Some(self.list("variant", &evidence.variant, language)?))
+        });
         if let Origin::Source(text) = &original.origin {
             self.files.add(SOURCE, text.as_str());
             let source = Listing { file: SOURCE.into(), text: text.clone() };
@@ -69,15 +67,15 @@ impl Lister<'_> {
         failing.extend(driver_views(&evidence.driver_code));
         evidence.tool_output.as_ref().and_then(|words| self.list("tool-output", words, SPIRV));
 
-        let mut reduced = |language @ (title, _, notation, _): Language| {
+        let mut reduced = in_each_language(|language @ (title, _, notation, _)| {
             View::of(title, notation, None, self.list("reduced", &evidence.reduced.as_ref()?.words, language))
-        };
-        // A reduction drops members from buffers, and GLSL cannot always declare what is left.
-        let reduced = [reduced(GLSL).or_else(|| reduced(HLSL)), reduced(SPIRV)];
-        Shaders { failing, reduced: reduced.into_iter().flatten().collect() }
+        });
+        // It is short enough to be read as source first.
+        reduced.reverse();
+        Shaders { failing, reduced }
     }
 
-    fn list(&mut self, stem: &str, words: &[u32], (title, ending, _, write): Language) -> Option<Listing> {
+    fn list(&mut self, stem: &str, words: &[u32], (_, ending, _, write): Language) -> Option<Listing> {
         let file = format!("{stem}.{ending}");
         let omission = match write(words) {
             Ok(text) => {
@@ -85,13 +83,18 @@ impl Lister<'_> {
                 return Some(Listing { file, text });
             }
             Err(missing @ ToolError::Missing { .. }) => {
-                format!("There is no {title}: {missing}. `isomer report` then adds it.")
+                format!("{missing}. With it, `isomer report` adds more listings.")
             }
             Err(error) => format!("There is no {file}: {error}"),
         };
         self.omissions.insert(omission);
         None
     }
+}
+
+/// SPIR-V, and then GLSL. HLSL stands in for that where a buffer has gaps that GLSL cannot declare.
+fn in_each_language(mut view: impl FnMut(Language) -> Option<View>) -> Vec<View> {
+    [view(SPIRV), view(GLSL).or_else(|| view(HLSL))].into_iter().flatten().collect()
 }
 
 fn driver_views(sides: &[DriverCode; 2]) -> Vec<View> {
@@ -132,5 +135,20 @@ impl View {
             files: [passing, failing].into_iter().flatten().map(|listing| listing.file).collect(),
             remark,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_section_of_the_drivers_code_is_a_view_of_the_sides_that_have_it() {
+        let passing = "\n==== Shader: NIR\nssa_1 = iadd\n\n==== Shader: Assembly\nv_add v1\n\n==== Shader: Statistics\nVGPRs: 4\n";
+        let failing = "\n==== Shader: NIR\nssa_1 = isub\n\n==== Shader: Assembly\nv_add v2\n";
+        let views = driver_views(&[passing, failing].map(|code| DriverCode(code.into())));
+        let seen: Vec<_> =
+            views.iter().map(|view| (&*view.title, view.comparison.is_some(), view.files.len())).collect();
+        assert_eq!(seen, [("NIR", true, 2), ("Assembly", false, 2), ("Statistics", false, 1)]);
     }
 }
