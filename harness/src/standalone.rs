@@ -133,7 +133,9 @@ impl<'a> Examiner<'a> {
             reference::bound(self.job.view_with(replacements), options).ok().filter(|done| self.is_tame(done))
         };
         let first = bound(options)?;
-        if !first.uses_subgroups || !self.trial.subject.is_generated {
+        // A device that gets a job's original right forms subgroups as the interpreter does, if that matters there.
+        let is_vouched_for = !self.trial.subject.is_generated && !self.suspect.case.is_original();
+        if !first.uses_subgroups || is_vouched_for {
             return Some(vec![first.outputs]);
         }
         let subgroup_size = if options.subgroup_size < 16 { 32 } else { 4 };

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use isomer_drivers::{PoolError, Request, Run, ToolUse};
+use isomer_interp::{Bounds, Options};
 use isomer_job::{Outcome, Outputs};
 
 use crate::assess::LOOP_CAP;
 use crate::failure::is_beyond_doubt;
-use crate::{Control, Failure, FindingKind, Judgement, Rig, Subject, Suspect, Trial, tolerance};
+use crate::{Control, Failure, FindingKind, Judgement, Place, Rig, Subject, Suspect, Trial, tolerance};
 
 /// How many times an original must give the same outputs.
 const STABLE_RUNS: usize = 3;
@@ -99,7 +100,9 @@ fn run_originals(rig: &Rig, subject: &Subject, mut control: Control) -> Result<V
                 return Ok(Vetted::CompileOnly(control, reason));
             }
             Judgement::Failed(suspect) => match control.bounds() {
-                Some((_, done)) if done.uses_subgroups && is_first && !subject.is_generated => {
+                Some((_, done))
+                    if is_first && done.uses_subgroups && depends_on_subgroups(rig, subject, &done.outputs) =>
+                {
                     control.doubt = "this device does not form subgroups as the interpreter does".into();
                 }
                 None if is_repeat => return Ok(Vetted::Skipped(UNSTABLE.into())),
@@ -111,6 +114,17 @@ fn run_originals(rig: &Rig, subject: &Subject, mut control: Control) -> Result<V
         Some(suspect) => Vetted::Fails(control, suspect),
         None => Vetted::Sound(control),
     })
+}
+
+/// Whether a job's right outputs are other than `bounds` with the smallest or the largest subgroups.
+fn depends_on_subgroups(rig: &Rig, subject: &Subject, bounds: &Bounds) -> bool {
+    let is_alike = |subgroup_size| {
+        let other = subject.references.get(&subject.job, &Options { subgroup_size, ..rig.interpreter_options() });
+        let Some(Ok(other)) = other.as_ref().map(|reference| &reference.result) else { return false };
+        Place::all(&subject.job)
+            .all(|at| other.outputs.allowed(at.output, at.component) == bounds.allowed(at.output, at.component))
+    };
+    !subject.is_generated && ![4, 64].into_iter().all(is_alike)
 }
 
 impl Trial<'_> {

@@ -3,7 +3,7 @@
 use isomer_store::Supply;
 
 use super::Task;
-use super::unit::{GENERATED_VARIANTS, UNIT_VARIANTS};
+use super::unit::UNIT_VARIANTS;
 
 /// The tasks of a run by count, each a function of its index.
 pub(super) struct Quota {
@@ -67,9 +67,8 @@ impl Quota {
 
     fn endless_task(&self, index: u64) -> Task {
         let variants = (self.endless_variants - index * UNIT_VARIANTS).min(UNIT_VARIANTS);
-        let each = if variants.is_multiple_of(GENERATED_VARIANTS) { GENERATED_VARIANTS } else { variants };
-        let first = index * (UNIT_VARIANTS / GENERATED_VARIANTS);
-        Task::Generated { numbers: first..first + variants / each, offsets: 0..each, is_first_turn: true }
+        let first = index * UNIT_VARIANTS;
+        Task::Generated { numbers: first..first + variants, offsets: 0..1, is_first_turn: true }
     }
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Task;
 use super::steering::HEAVIEST;
-use super::unit::{GENERATED_VARIANTS, UNIT_VARIANTS};
+use super::unit::UNIT_VARIANTS;
 
 /// What a lane has handed out.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -77,12 +77,9 @@ impl Rota {
         let turn = sharded(setup, turns.generated);
         turns.generated += 1;
         let (numbers, each, is_first_turn) = match setup.generated {
-            Supply::Count(count) if turn < count => (turn..turn + 1, GENERATED_VARIANTS, true),
+            Supply::Count(count) if turn < count => (turn..turn + 1, 1, true),
             Supply::Count(count) => (turn % count..turn % count + 1, UNIT_VARIANTS, false),
-            Supply::Percent(_) => {
-                let jobs = UNIT_VARIANTS / GENERATED_VARIANTS;
-                (turn * jobs..(turn + 1) * jobs, GENERATED_VARIANTS, true)
-            }
+            Supply::Percent(_) => (turn * UNIT_VARIANTS..(turn + 1) * UNIT_VARIANTS, 1, true),
         };
         Some(Task::Generated { numbers, offsets: first..first + each, is_first_turn })
     }

@@ -9,9 +9,6 @@ use serde::{Deserialize, Serialize};
 /// The variants in a whole unit.
 pub(crate) const UNIT_VARIANTS: u64 = 8;
 
-/// A generated job's own test is its best chance of a finding, so few variants follow it.
-pub(crate) const GENERATED_VARIANTS: u64 = 2;
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Unit {
     pub id: UnitId,
@@ -37,7 +34,8 @@ pub(crate) enum Task {
     Vet(u32),
     /// `admitted` are all the targets that take the job.
     Variants { job: u32, offsets: Range<u64>, admitted: Vec<u32> },
-    /// The generated jobs with these numbers. Each is a test itself, on its first turn.
+    /// The generated jobs with these numbers. Each is a test itself, on its first turn. That is its best chance of a
+    /// finding, so only one variant follows it then.
     Generated { numbers: Range<u64>, offsets: Range<u64>, is_first_turn: bool },
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::workpiece::Workpiece;
 use crate::analysis::{Int, Type};
 use crate::ir::spirv::{FunctionControl, LoopControl, MemoryAccess, SelectionControl};
-use crate::ir::{Decoration, Id, Inst, Module, Op, OpClass, Section, StorageClass};
+use crate::ir::{Decoration, Inst, Module, Op, OpClass, Section, StorageClass};
 
 /// How much it says about a bug that a reduced module needs something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +52,11 @@ impl Traits {
         let mut traits = Traits::default();
         let code = module.functions().flat_map(|func| module.code(func).chain([module.function_def(func)]));
         for inst in module.section(Section::Annotations).chain(module.section(Section::Globals)).chain(code) {
-            for (weight, name) in [module.operation(inst), module.qualifier(inst)].into_iter().flatten() {
+            // Which operation it is seldom matters if it goes wrong only in a loop.
+            let is_looping = module.looping_read(inst).is_some();
+            let operation =
+                module.operation(inst).map(|(own, name)| (if is_looping { own.min(Weight::Faint) } else { own }, name));
+            for (weight, name) in [operation, module.qualifier(inst)].into_iter().flatten() {
                 match weight {
                     Weight::Rare => traits.rare.insert(name),
                     Weight::Common => traits.common.insert(name),
@@ -138,9 +142,29 @@ impl Module {
         Some((weight(op), name))
     }
 
-    fn is_in_buffer(&self, pointer: Id) -> bool {
-        let class = self.pointer(self.type_of(pointer)).map(|pointer| pointer.class);
-        matches!(class, Some(StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant))
+    /// What an instruction is, if it is in a loop and its result depends on which invocations are still going round.
+    fn looping_read(&self, inst: Inst) -> Option<&'static str> {
+        let (op, pointer) = (self.op(inst), self.operand(inst, 0));
+        let is_in_memory = || {
+            let is_indexed = self.def(pointer).is_some_and(|chain| self.has_computed_index(chain));
+            is_indexed || !self.is_invocation_private(pointer)
+        };
+        let name = match op {
+            Op::Load if is_in_memory() && !self.summary(self.result_type(inst)).has_opaque() => {
+                "a memory read in a loop"
+            }
+            Op::ImageFetch | Op::ImageRead => "a memory read in a loop",
+            _ if op.is_atomic() && self.uses(self.result(inst)).next().is_some() => "a memory read in a loop",
+            _ if op.is_between(Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap) => {
+                "a subgroup operation in a loop"
+            }
+            _ => return None,
+        };
+        self.loops_running(self.block_of(inst)?).next().map(|_| name)
+    }
+
+    fn has_computed_index(&self, chain: Inst) -> bool {
+        self.op(chain).is_access_chain() && self.id_operands(chain).skip(1).any(|(_, index)| !self.is_constant(index))
     }
 
     /// What is notable about an instruction besides its opcode.
@@ -153,6 +177,9 @@ impl Module {
         }
         if let Some(index) = self.set_mask(inst) {
             return Some((Weight::Rare, mask_name(op, self.word(inst, index))));
+        }
+        if let Some(name) = self.looping_read(inst) {
+            return Some((Weight::Rare, name.into()));
         }
         let reachable = self.block_of(inst).filter(|&block| self.is_reachable(block));
         match op {
@@ -167,14 +194,10 @@ impl Module {
             Op::Variable if self.global_class(id) == Some(StorageClass::Workgroup) => common("workgroup memory"),
             Op::Variable if self.words(inst).len() > 1 => Some((Weight::Faint, "an initialiser".into())),
             Op::LoopMerge => self.loops_running(reachable?).nth(1).and(common("nested loops")),
-            Op::Load if self.is_in_buffer(self.operand(inst, 0)) => {
-                self.loops_running(reachable?).next().map(|_| (Weight::Rare, "a buffer read in a loop".into()))
-            }
             Op::Unreachable => reachable.and(common("OpUnreachable")),
             _ if op.is_return() => self.nesting(reachable?).construct.and(common("an early return")),
-            _ if op.is_access_chain() => {
-                let is_computed = self.id_operands(inst).skip(1).any(|(_, index)| !self.is_constant(index));
-                let class = self.pointer(self.result_type(inst)).filter(|_| is_computed)?.class;
+            _ if self.has_computed_index(inst) => {
+                let class = self.pointer(self.result_type(inst))?.class;
                 let block = self.block_type(self.root_of(id)?);
                 match class {
                     // Invocations tell their inputs and outputs apart in this way.

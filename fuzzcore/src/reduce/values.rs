@@ -77,7 +77,10 @@ impl Workpiece {
         let module = &self.module;
         let (op, block) = (module.op(inst), module.block_of(inst)?);
         let reads_input = op == Op::Load && !module.is_invocation_private(module.operand(inst, 0));
-        if module.has_effect(inst) || !(op.is_pure() || op == Op::ExtInst || op.is_convergent() || reads_input) {
+        if module.has_effect(inst)
+            || matches!(op, Op::Phi | Op::Label | Op::SampledImage)
+            || op == Op::Load && !reads_input
+        {
             return None;
         }
         let header = Some(block).filter(|&block| module.is_loop_header(block)).or(module.nesting(block).construct)?;
