@@ -39,6 +39,8 @@ impl Transformation for ReplaceOpselectWithConditionalBranch {
         notes.obey(sides != [None, None], Rule::Malformed)?;
         notes.obey(!module.is_continue_target(block), Rule::ContinueTargetAsMerge)?;
         notes.obey(is_laid_out_by(module, condition, header), Rule::UnavailableOperand)?;
+        // A select may have an undefined condition, as long as its result is not used. A branch may not.
+        notes.obey(facts.is_dead(module, block) || module.is_defined(facts, condition), Rule::UndefinedValue)?;
         may_become_phi(module, facts, select, notes)?;
         Ok(Plan { select, block, header, sides })
     }

@@ -18,7 +18,10 @@ impl Construction for ConvertRegionToStateMachine {
         require((3..=MAX_STATES + 1).contains(&self.point.len()), "the number of states is out of range")?;
         let state = |ends: &[_]| {
             let span = Span::find(module, facts, [Some(ends[0]), Some(ends[1])])?;
-            Ok(State { results: span.escaping(module)?, span })
+            let results = span.escaping(module)?;
+            // A value's phi differs from it in earlier states, so it must not come to share the value's synonyms.
+            obey(!results.iter().any(|result| facts.synonyms.mentions(result.value)), Rule::StaleFact)?;
+            Ok(State { results, span })
         };
         let states: Vec<State> = self.point.windows(2).map(state).collect::<Result<_, Skip>>()?;
         let source = Hidden::find(module, facts, &self.source, states[0].span.start)?;
