@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::sandbox::{LAVAPIPE, Sandbox, folder, planted};
 
-/// No test job has this, and about half of their variants do.
+/// No test job has this, and about a fifth of their variants do.
 pub const TRIGGER: &str = "OpCopyMemory";
 
 /// Finds the fault as `kind`, in a short log that shows it with the fault and not without.
@@ -21,7 +21,11 @@ fn find(sandbox: &Sandbox, fault: &str, kind: &str, arguments: &str) -> Value {
     // How many types and constants a rewrite needs depends on where the seed put it.
     let declares = |entry: &&Entry| entry.name().starts_with("add_type") || entry.name().starts_with("add_constant");
     let rewrites = log.entries().iter().filter(|entry| !declares(entry)).count();
-    assert!((1..=3).contains(&rewrites) && description["minimal"] == true, "{description:#}");
+    assert!(
+        (1..=3).contains(&rewrites) && description["minimal"] == true,
+        "{:#?}",
+        Vec::from_iter(log.entries().iter().map(Entry::name))
+    );
     assert!(sandbox.text(&format!("{folder}/variant.spvasm")).contains(TRIGGER));
     sandbox.isomer(&format!("reproduce {folder} {through}")).exits(1).prints("the bug is there");
     sandbox.isomer(&format!("reproduce {folder} {LAVAPIPE}")).exits(0).prints("the bug is gone");

@@ -1,7 +1,7 @@
 //! Makes a job of a generated program.
 
 use isomer_fuzzcore::programs::{self, Buffer, ImageUsage, Launch, Program, Scalar, ScalarKind, Usage, Wrap};
-use isomer_fuzzcore::{Profile, Seed};
+use isomer_fuzzcore::{Module, Profile, Seed};
 use isomer_job::{
     AddressMode, Binding, ColorAttachment, Command, Descriptor, DescriptorKind, Dimension, Field, Format, Graphics,
     Image, Job, Layout, Numeric, Origin, Pipeline, PipelineStage, Resource, ResourceId, Sampler, Shader, ShaderId,
@@ -16,7 +16,9 @@ impl Subject {
     pub fn generated(seed: u64, profile: Profile) -> Subject {
         let program = Program::generate(Seed(seed), profile);
         let (job, shader) = job_of(format!("generated-{seed}"), &program);
-        let original = with_facts(&job, shader, program.module);
+        // Variants start from the module as it is read, so that they are the ones that its job file replays to.
+        let module = Module::from_words(&job[shader].words).expect("a generated module is well formed");
+        let original = with_facts(&job, shader, module);
         let mut subject = Subject::of(job, vec![(shader, original)]);
         subject.is_generated = true;
         subject

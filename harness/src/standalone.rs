@@ -138,8 +138,11 @@ impl<'a> Examiner<'a> {
         if !first.uses_subgroups || is_vouched_for {
             return Some(vec![first.outputs]);
         }
-        let subgroup_size = if options.subgroup_size < 16 { 32 } else { 4 };
-        Some(vec![first.outputs, bound(&Options { subgroup_size, ..options.clone() })?.outputs])
+        // With subgroups of one, nothing is left of their shape. Quads and clusters need more.
+        let sizes = [1, if options.subgroup_size < 16 { 32 } else { 4 }];
+        let second =
+            sizes.into_iter().find_map(|subgroup_size| bound(&Options { subgroup_size, ..options.clone() }))?;
+        Some(vec![first.outputs, second.outputs])
     }
 
     /// Bounds pass over what is undefined for only some roundings, so this rounds to nearest.

@@ -21,9 +21,14 @@ use device::Device;
 use pipeline::Compiled;
 use resources::Resources;
 
+/// How wgpu says that a call gave a result such as `VK_ERROR_UNKNOWN`, with which drivers refuse a pipeline. It then
+/// gives the device up, though nothing has happened to that.
+const UNEXPECTED_RESULT: &str = "Unexpected error variant";
+
 pub(crate) struct Wgpu {
     loaded: Option<Loaded>,
     device: Device,
+    adapter: wgpu::Adapter,
 }
 
 /// What is kept from one variant of a job to the next.
@@ -35,16 +40,10 @@ struct Loaded {
 impl Wgpu {
     pub fn open(backend: WgpuBackend, index: usize) -> Result<Self, String> {
         let adapter = adapter::all(backend).into_iter().nth(index).ok_or("the device is no longer there")?;
-        Ok(Self { loaded: None, device: Device::new(&adapter)? })
-    }
-}
-
-impl Backend for Wgpu {
-    fn forget_job(&mut self) {
-        self.loaded = None;
+        Ok(Self { loaded: None, device: Device::new(&adapter)?, adapter })
     }
 
-    fn run(&mut self, view: JobView, tracker: &mut Tracker) -> Result<Outcome, Failure> {
+    fn compile_and_run(&mut self, view: JobView, tracker: &mut Tracker) -> Result<Outcome, Failure> {
         let (device, job) = (&self.device, view.job);
         device.forget_error();
         let Loaded { pipelines, resources } = match &mut self.loaded {
@@ -62,5 +61,22 @@ impl Backend for Wgpu {
         };
         tracker.driver_time(|| drop(pipelines));
         Ok(outcome)
+    }
+}
+
+impl Backend for Wgpu {
+    fn forget_job(&mut self) {
+        self.loaded = None;
+    }
+
+    fn run(&mut self, view: JobView, tracker: &mut Tracker) -> Result<Outcome, Failure> {
+        match self.compile_and_run(view, tracker) {
+            Err(Failure::DeviceLost(why)) if why.starts_with(UNEXPECTED_RESULT) => {
+                self.loaded = None;
+                self.device = Device::new(&self.adapter).map_err(Failure::DeviceLost)?;
+                Err(Failure::CompileError("the driver refuses the shader that naga wrote".into()))
+            }
+            result => result,
+        }
     }
 }
