@@ -1,5 +1,6 @@
 //! `make bench`: figures for docs/performance.md, as Markdown. Name sections to run only those.
 
+mod bugs;
 mod campaigns;
 mod fleet;
 mod generation;
@@ -17,6 +18,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("generation", generation::measure),
     ("campaigns", campaigns::measure),
     ("pipeline", pipeline::measure),
+    ("bugs", bugs::measure),
     ("shrinking", shrinking::measure),
     ("fleet", fleet::measure),
     ("programs", programs::measure),

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::sandbox::{LAVAPIPE, Sandbox, folder, planted};
 
-/// No test job has this, and about a fifth of their variants do.
+/// No test job has this, and about a third of their classic variants do.
 pub const TRIGGER: &str = "OpCopyMemory";
 
 /// Finds the fault as `kind`, in a short log that shows it with the fault and not without.

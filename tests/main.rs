@@ -8,6 +8,7 @@ mod campaign_files;
 mod completions;
 mod exec;
 mod faults;
+mod findings;
 mod fleet;
 mod fuzz;
 mod generate;

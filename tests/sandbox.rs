@@ -67,9 +67,12 @@ impl Sandbox {
     }
 
     /// Runs a campaign into `out` that must have one finding, and gives that as `summary.json` has it.
+    /// It uses the classic kinds, since the others soon find the real bugs of the drivers that the tests run on.
     #[track_caller]
     pub fn find_one(&self, arguments: &str) -> Value {
-        self.isomer(&format!("run {arguments} --seed 1 --jobs 1 --out out")).exits(1).prints("1 finding\n");
+        self.isomer(&format!("run {arguments} --kinds classic --seed 1 --jobs 1 --out out"))
+            .exits(1)
+            .prints("1 finding\n");
         let summary = self.summary("out");
         assert_eq!([&summary["invalid_variants"], &summary["unsound_variants"]], [0, 0]);
         summary["findings"][0].clone()

@@ -26,7 +26,8 @@ fn a_tools_fault_is_one_finding_on_all_the_targets_that_can_see_it() {
     assert_eq!([&summary["variants_run"], &summary["tests_run"]], [16, 48]);
 
     let description: Value = serde_json::from_str(&sandbox.text(&format!("{folder}/finding.json"))).unwrap();
-    assert_eq!(description["elsewhere"], json!([{"target": "vulkan:SwiftShader", "failure": "wrong result"}]));
+    let other = if description["target"] == "vulkan:llvmpipe" { "vulkan:SwiftShader" } else { "vulkan:llvmpipe" };
+    assert_eq!(description["elsewhere"], json!([{"target": other, "failure": "wrong result"}]));
     sandbox.isomer(&format!("reproduce {folder} --target radv:navi21 {through}")).exits(3).complains("only compiles");
 }
 

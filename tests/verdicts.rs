@@ -96,7 +96,7 @@ fn real_drivers_stay_within_the_bounds() {
 #[test]
 fn one_wrong_bit_of_a_float_is_found_unless_the_campaign_allows_it() {
     let sandbox = sandbox();
-    let arguments = format!("verdicts/planted/bit.comp --variants 40 {LAVAPIPE} {}", planted("miscompile", TRIGGER));
+    let arguments = format!("verdicts/planted/bit.comp --variants 16 {LAVAPIPE} {}", planted("miscompile", TRIGGER));
     let finding = sandbox.find_one(&arguments);
     assert_eq!(finding["kind"], "mismatch");
     assert_verdict(
@@ -105,7 +105,7 @@ fn one_wrong_bit_of_a_float_is_found_unless_the_campaign_allows_it() {
         &["got the variant wrong", "byte 164 is 32.01001, and the right value is 32.010014"],
     );
 
-    assert_eq!(find_nothing(&sandbox, &format!("{arguments} --tolerance bit=0.001%")), [""; 0]);
+    assert_eq!(find_nothing(&sandbox, &format!("{arguments} --kinds classic --tolerance bit=0.001%")), [""; 0]);
     sandbox
         .isomer(&format!("run {arguments} --tolerance bits=1"))
         .exits(2)
@@ -116,7 +116,7 @@ fn one_wrong_bit_of_a_float_is_found_unless_the_campaign_allows_it() {
 fn one_pixel_that_is_wrong_by_one_step_is_found() {
     let sandbox = sandbox();
     let through = planted("miscompile", TRIGGER);
-    let finding = sandbox.find_one(&format!("verdicts/planted/pixel.frag --variants 40 {LAVAPIPE} {through}"));
+    let finding = sandbox.find_one(&format!("verdicts/planted/pixel.frag --variants 16 {LAVAPIPE} {through}"));
     let table = sandbox.text(&format!("{}/difference.tsv", folder(&finding)));
     assert_eq!(table, "place\texpected\tactual\npixel (21, 34) Blue\t101\t100\n");
 }

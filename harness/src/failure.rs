@@ -45,6 +45,17 @@ pub struct Failure {
     clue: Option<String>,
 }
 
+/// What two unequal failures may share.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kinship {
+    /// The compiler's own complaint, after which it may crash or give up.
+    Message(String),
+    /// All but the clue. A validator's complaint depends on the module around the damage, and a corrupted heap
+    /// crashes anywhere.
+    Symptom(String),
+}
+
 /// What a shell exits with, at least, when a signal ended its command.
 const SHELL_SIGNAL_EXIT: i32 = 128;
 const SIGKILL: i32 = 9;
@@ -114,6 +125,19 @@ impl Failure {
     /// Whether it can be signed without shrinking.
     pub(crate) fn identifies_itself(&self) -> bool {
         self.clue.is_some()
+    }
+
+    /// What other failures of the same bug would have in common with this one, which `run` showed.
+    pub(crate) fn kinship(&self, run: &Run) -> Option<Kinship> {
+        let is_loose = match &run.outcome {
+            Outcome::ToolFailure(failure) => failure.fault == ToolFault::InvalidOutput,
+            Outcome::Crash(crash) => message::complaint(&crash.log).is_none(),
+            _ => false,
+        };
+        match is_loose {
+            true => Some(Kinship::Symptom(self.what.clone())),
+            false => self.clue.clone().map(Kinship::Message),
+        }
     }
 
     /// Whether it takes long to show, and under a short limit looks like a hang.

@@ -119,7 +119,7 @@ impl Triage<'_> {
     }
 
     fn sign(&self, kind: FindingKind, culprit: Culprit, shrunk: &Shrunk, traits: Option<Traits>) -> Known {
-        let (Suspect { case, failure, .. }, subject) = (&shrunk.best, self.trial.subject);
+        let (Suspect { case, failure, run }, subject) = (&shrunk.best, self.trial.subject);
         let job = if subject.is_generated { "a generated job" } else { &subject.job.name };
         let trigger = |case| Trigger::of(case, |log| subject.replay(case, &log, Strictness::Faithful).words);
         let trigger = shrunk.telling().map(trigger).unwrap_or_default();
@@ -134,8 +134,18 @@ impl Triage<'_> {
         let owner = Owner::of(self.trial.rig, culprit);
         let id = FindingId::of(owner.name(), kind.class(), &signature);
         let length = case.log.len() + case.passes.len();
-        let own =
-            Known { id, owner, kind, failure: failure.to_string(), signature, trigger, length, traits, origin: None };
+        let own = Known {
+            id,
+            owner,
+            kind,
+            failure: failure.to_string(),
+            kinship: failure.kinship(run),
+            signature,
+            trigger,
+            length,
+            traits,
+            origin: None,
+        };
         // Only a finding's first example takes others in, or a chain of likenesses would join every bug.
         let is_first = |&(index, known): &(usize, &Known)| self.known[..index].iter().all(|other| other.id != known.id);
         match self.known.iter().enumerate().filter(is_first).find(|(_, known)| known.resembles(&own)) {

@@ -4,7 +4,7 @@ use isomer_drivers::Culprit;
 use isomer_fuzzcore::{Origin, Traits};
 use serde::{Deserialize, Serialize};
 
-use crate::failure::OUT_OF_MEMORY;
+use crate::failure::{Kinship, OUT_OF_MEMORY};
 use crate::signature::Trigger;
 use crate::{Failure, FindingId, FindingKind, Rig, Suspect, Trial};
 
@@ -16,6 +16,7 @@ pub struct Known {
     pub(crate) kind: FindingKind,
     /// The failure as [`crate::Failure`] displays it.
     pub(crate) failure: String,
+    pub(crate) kinship: Option<Kinship>,
     pub signature: String,
     pub(crate) trigger: Trigger,
     /// Of the shrunk log, with its optimiser passes.
@@ -70,8 +71,15 @@ impl Known {
             (Some(ours), Some(theirs)) => self.trigger.pass == other.trigger.pass && ours.resemble(theirs),
             _ => self.trigger.resembles(&other.trigger),
         };
-        (&self.owner, self.kind.class(), &self.failure) == (&other.owner, other.kind.class(), &other.failure)
-            && (self.signature == other.signature || is_alike)
+        let rare = |known: &Self| known.traits.as_ref().filter(|it| it.is_distinctive()).map(Traits::to_string);
+        let is_one_bug = match self.kinship.as_ref().filter(|_| self.kinship == other.kinship) {
+            _ if (self.kind == FindingKind::Flaky) != (other.kind == FindingKind::Flaky) => false,
+            _ if self.failure == other.failure => self.signature == other.signature || is_alike,
+            Some(Kinship::Message(_)) => true,
+            Some(Kinship::Symptom(_)) => is_alike && rare(self).is_some() && rare(self) == rare(other),
+            None => false,
+        };
+        is_one_bug && self.owner == other.owner
     }
 
     /// Whether reducing `other`, which has only been shrunk, would give neither another bug nor a better example.

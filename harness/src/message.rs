@@ -26,9 +26,12 @@ static FATAL: LazyLock<Regex> = LazyLock::new(|| {
 static ERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:error|fatal|validation failed)\b[: ].*"));
 
 /// What differs from one shader, run or machine to the next, and what stands for it.
-static VARYING: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
+static VARYING: LazyLock<[(Regex, &str); 9]> = LazyLock::new(|| {
     [
         (r"(^|[\s'`(\[=])[\w.~+-]*(?:/[\w.+-]+)*/([\w.+-]*[A-Za-z][\w.+-]*)", "$1$2"),
+        (r"(End of input reached) while decoding.*", "$1"),
+        // Of an instruction that ACO prints, only the opcode.
+        (r": +(?:l?v|s)\d+b?: .*? = (\w+).*", ": $1"),
         (r"\.tmp\w+", "TEMP"),
         (r"%[\w.]+", "%ID"),
         (r"\b0x[0-9a-fA-F]+", "N"),
@@ -103,6 +106,15 @@ fn normalise(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_registers_of_an_instruction_do_not_split_an_error() {
+        let log =
+            |instruction| format!("ACO ERROR:\n    In file ../aco_validate.cpp:97\n    Must be a VGPR.: {instruction}");
+        let [one, other] =
+            ["s1: %3, s2: %4 = p_reduce %1, lv1: undef", " s2: %7 = p_reduce %2"].map(|it| complaint(&log(it)));
+        assert_eq!([one.unwrap(), other.unwrap()], ["aco_validate.cpp:97 Must be a VGPR.: p_reduce"; 2]);
+    }
 
     #[test]
     fn an_assertion_keeps_its_place_and_loses_its_paths() {

@@ -66,6 +66,7 @@ pub fn outage(rig: &Rig, subject: &Subject, variant: Option<&Case>) -> Conclusio
         owner,
         kind,
         failure: OUTAGE.into(),
+        kinship: None,
         signature,
         trigger: Trigger::default(),
         length,

@@ -13,6 +13,17 @@ impl Module {
     pub(super) fn is_structure(&self, inst: Inst) -> bool {
         self.op(inst).is_merge() || self.op(inst).is_terminator()
     }
+
+    /// Whether a construct can lose its merge instruction: no construct within it jumps to one of its exits.
+    fn can_dissolve(&self, header: Block) -> bool {
+        let exits = [self.merge_block(header), self.continue_target(header)].into_iter().flatten();
+        let is_own = |source: Block| {
+            let is_direct = self.nesting(source).construct == Some(header) && self.merge_instruction(source).is_none();
+            let is_plain = self.is_loop_header(header) || self.branch_target(source).is_some();
+            source == header || !self.is_reachable(source) || is_direct && is_plain
+        };
+        exits.filter(|&exit| exit != header).flat_map(|exit| self.predecessors(exit)).all(is_own)
+    }
 }
 
 impl Workpiece {
@@ -25,11 +36,20 @@ impl Workpiece {
         Some(())
     }
 
+    pub fn bypass_alone(&mut self, terminator: Inst) -> Option<()> {
+        self.module.merge_instruction(self.module.block_of(terminator)?)?;
+        self.keep_operands(terminator);
+        self.bypass(terminator)
+    }
+
     pub fn take(&mut self, terminator: Inst, number: usize) -> Option<()> {
         let block = self.module.block_of(terminator).filter(|_| self.module.op(terminator) != Op::Branch)?;
         let target = self.module.successors(block).nth(number)?;
-        if let Some(merge) = self.module.merge_instruction(block).filter(|_| !self.module.is_loop_header(block)) {
-            self.editor().remove(merge);
+        match self.module.merge_instruction(block).filter(|_| !self.module.is_loop_header(block)) {
+            Some(merge) => self.module.can_dissolve(block).then(|| self.editor().remove(merge))?,
+            // It may take a loop's only way round. Only a validator can tell, and an added function has none.
+            None if self.is_scoped() => return None,
+            None => {}
         }
         self.branch(block, target);
         self.mend(self.module.owner(block));
@@ -48,7 +68,8 @@ impl Workpiece {
     /// The loop's conditional exits are never taken, and its back edge goes to its merge block.
     pub fn unloop(&mut self, terminator: Inst) -> Option<()> {
         let module = &self.module;
-        let header = module.block_of(terminator).filter(|&block| module.is_loop_header(block))?;
+        let header =
+            module.block_of(terminator).filter(|&block| module.is_loop_header(block) && module.can_dissolve(block))?;
         let (merge, exit) = (module.merge_instruction(header)?, module.merge_block(header)?);
         let is_latch = |&block: &Block| module.dominates(header, block) || !module.is_reachable(block);
         let mut edges: Vec<_> = module.predecessors(header).into_iter().filter(is_latch).map(|b| (b, exit)).collect();

@@ -16,6 +16,8 @@ pub(super) enum Edit {
     DiscardAlone,
     /// A header branches straight to its merge block.
     Bypass,
+    /// The same, but its condition stays.
+    BypassAlone,
     /// A branch always takes its target of this number.
     Take(usize),
     /// A switch loses its case of this number.
@@ -52,7 +54,7 @@ impl Edit {
     #[rustfmt::skip]
     pub const WITHIN_FUNCTION: &[Edit] = &[
         Edit::Bypass, Edit::Discard, Edit::Sweep, Edit::Constant(0), Edit::Take(0), Edit::Take(1), Edit::Unloop,
-        Edit::Forward(0), Edit::Join,
+        Edit::Forward(0), Edit::DiscardAlone, Edit::BypassAlone, Edit::Hoist, Edit::Join,
     ];
 
     #[rustfmt::skip]
@@ -67,8 +69,11 @@ impl Edit {
         Edit::DiscardAlone, Edit::Sweep, Edit::Hoist, Edit::Bypass, Edit::Take(0), Edit::Take(1), Edit::Take(2),
         Edit::DropCase(0), Edit::DropCase(1), Edit::DropCase(2), Edit::Unloop, Edit::GoOn, Edit::Inline,
         Edit::DropParameter, Edit::Join, Edit::Plain(0), Edit::Plain(1), Edit::Plain(2), Edit::Pin(0), Edit::Pin(1),
-        Edit::Pin(2), Edit::DropMember(0), Edit::DropMember(1), Edit::DropHint, Edit::Undeclare,
+        Edit::Pin(2), Edit::BypassAlone, Edit::DropHint, Edit::Undeclare,
     ];
+
+    /// These leave gaps in a buffer, which some compilers get wrong. Any edit after them could slip to that bug.
+    pub const LAST: &[Edit] = &[Edit::DropMember(0), Edit::DropMember(1), Edit::Undeclare];
 
     /// At how many sites to try the edit first.
     pub fn first_count(self) -> usize {
@@ -101,9 +106,13 @@ impl Edit {
         match self {
             Edit::Strip => module.entry_points().take(1).collect(),
             Edit::Undeclare => module.section(Section::Preamble).collect(),
-            Edit::Bypass | Edit::Take(_) | Edit::DropCase(_) | Edit::Unloop | Edit::GoOn | Edit::Join => {
-                terminators.collect()
-            }
+            Edit::Bypass
+            | Edit::BypassAlone
+            | Edit::Take(_)
+            | Edit::DropCase(_)
+            | Edit::Unloop
+            | Edit::GoOn
+            | Edit::Join => terminators.collect(),
             Edit::DropParameter => piece.functions().flat_map(|func| module.parameters(func)).collect(),
             Edit::DropHint => {
                 let definitions = piece.functions().map(|func| module.function_def(func));
@@ -134,6 +143,7 @@ impl Edit {
             Edit::Discard => piece.discard(inst),
             Edit::DiscardAlone => piece.discard_alone(inst),
             Edit::Bypass => piece.bypass(inst),
+            Edit::BypassAlone => piece.bypass_alone(inst),
             Edit::Take(target) => piece.take(inst, target),
             Edit::DropCase(case) => piece.drop_case(inst, case),
             Edit::Unloop => piece.unloop(inst),

@@ -69,7 +69,7 @@ impl Reducer {
             return Ok(());
         }
         // An edit that failed in a large module may work in a small one, which is also cheap to try.
-        for edits in [Edit::COARSE, Edit::FINE] {
+        for edits in [Edit::COARSE, Edit::FINE, Edit::LAST] {
             self.refused.clear();
             while self.round(edits, test)? {
                 self.refused.retain(|(edit, _)| !edit.is_soon_worth_retrying());

@@ -116,7 +116,7 @@ impl Workpiece {
             self.substitute(id, constant);
             return Some(());
         }
-        if weight(op) == Weight::Plain || module.has_effect(inst) || module.block_of(inst).is_none() {
+        if weight(op) == Weight::Plain || op == Op::Phi || module.has_effect(inst) || module.block_of(inst).is_none() {
             return None;
         }
         let is_comparison = op.is_between(Op::IEqual, Op::SLessThanEqual);

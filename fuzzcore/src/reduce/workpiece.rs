@@ -57,6 +57,10 @@ impl Workpiece {
         all
     }
 
+    pub fn is_scoped(&self) -> bool {
+        self.scope.is_some()
+    }
+
     /// The functions that may change.
     pub fn functions(&self) -> impl Iterator<Item = Func> + Clone {
         self.module.functions().filter(|&func| self.scope.is_none_or(|id| id == self.module.function_id(func)))

@@ -19,6 +19,23 @@ const LONGEST_LIST: usize = 32;
 /// New entries, by their positions.
 type Rewrite = BTreeMap<usize, Entry>;
 
+/// The entries whose lists may have to be shortened together.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Family {
+    Signatures,
+    Data,
+}
+
+impl Family {
+    fn of(entry: &Entry) -> Family {
+        use entry::Kind::{AddFunction, AddTypeFunction, FunctionCall};
+        match entry.kind {
+            Some(AddFunction(_) | AddTypeFunction(_) | FunctionCall(_)) => Family::Signatures,
+            _ => Family::Data,
+        }
+    }
+}
+
 pub(super) fn simplify_operands(judge: &mut Judge, needed: &Positions) -> Result<(), Stopped> {
     let mut tried = BTreeSet::new();
     // The last ids first: a value that goes takes with it all that it was made from.
@@ -33,9 +50,10 @@ pub(super) fn simplify_operands(judge: &mut Judge, needed: &Positions) -> Result
             accepts(judge, &rewrite, needed)?;
         }
     }
-    for length in (1..=LONGEST_LIST).rev() {
+    let lengths = (1..=LONGEST_LIST).rev();
+    for (length, family) in lengths.flat_map(|length| [(length, Family::Signatures), (length, Family::Data)]) {
         for index in (0..length).rev() {
-            let rewrite = shortening(&judge.best(), length, index);
+            let rewrite = shortening(&judge.best(), family, length, index);
             if rewrite.is_empty() || accepts(judge, &rewrite, needed)? {
                 break;
             }
@@ -84,12 +102,12 @@ fn renaming(best: &Candidate, old: Id, new: Id) -> Rewrite {
 
 /// Drops one item from every list of a length, since the members of a type go with those of its values, and a
 /// function's parameters with its arguments.
-fn shortening(best: &Candidate, length: usize, index: usize) -> Rewrite {
+fn shortening(best: &Candidate, family: Family, length: usize, index: usize) -> Rewrite {
     let mut shorten = |value: &mut Value| match value.as_list_mut() {
         Some(items) if items.len() == length && items[0].as_u32().is_some() => drop(items.remove(index)),
         _ => {}
     };
-    let shortened = best.steps().filter_map(|step| {
+    let shortened = best.steps().filter(|step| Family::of(step.entry) == family).filter_map(|step| {
         let entry = match &step.entry.kind {
             Some(entry::Kind::AddFunction(function)) => {
                 let mut function = function.clone();

@@ -64,14 +64,14 @@ fn an_added_function_is_cut_down_to_what_the_test_needs() {
     for (seed, shader, log) in donations {
         let in_original = shader.original.module().to_string().matches("OpIMul").count();
         let mut test = |variant: &Variant| {
-            assert_eq!(shader.validate(variant), Ok(()), "{seed:?}");
+            assert_eq!(shader.validate(variant), Ok(()), "{seed:?}: {}", variant.module);
             let is_added = added_functions(&variant.log).next().is_some() && multiplications(variant) > in_original;
             if is_added { Interest::Interesting } else { Interest::Boring }
         };
         let shrunk = shrink(&shader.original, &log, &ShrinkOptions::default(), &mut test).unwrap();
         let left: usize = added_functions(&shrunk.variant.log).map(|function| function.instruction.len()).sum();
         println!("{seed:?}: {left} instructions are left after {} tests", shrunk.tests);
-        assert!(shrunk.minimal && left <= 16 && shrunk.tests <= 70, "{seed:?}: {left} after {} tests", shrunk.tests);
+        assert!(shrunk.minimal && left <= 16 && shrunk.tests <= 70, "{seed:?}: {}", shrunk.variant.module);
         let replayed = replay(&shader.original, &shrunk.variant.log, Strictness::Strict).variant;
         assert!(replayed.to_words() == shrunk.variant.to_words(), "{seed:?}");
 
