@@ -1,6 +1,6 @@
 //! Where a campaign's CPU time goes, and its tests per CPU second, on each target.
 //!
-//! Each row is one `isomer run` of the built-in corpus with one worker, read from its `summary.json`.
+//! Each row is one `isomer run` of the built-in and generated jobs with one worker, read from its `summary.json`.
 
 use std::ffi::OsStr;
 use std::process::Command;
@@ -13,7 +13,7 @@ use crate::peers::ISOMER;
 const TARGETS: [(&str, u32); 7] = [
     ("--target vulkan:llvmpipe", 600),
     ("--target vulkan:SwiftShader", 600),
-    ("--target radv:navi21", 600),
+    ("--target radv:navi21", 2000),
     ("--target wgpu:vulkan:llvmpipe", 200),
     ("--target wgpu:gl", 200),
     ("--target reference", 200),

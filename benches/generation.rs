@@ -13,8 +13,8 @@ use nix::sys::resource::{UsageWho, getrusage};
 
 use crate::peers::{ISOMER, cpu_seconds, median, read_log, seconds_of, write_donors, write_original};
 
-const OUR_SEEDS: usize = 1000;
-const PEER_SEEDS: usize = 20;
+const OUR_SEEDS: usize = 500;
+const PEER_SEEDS: usize = 4;
 /// spirv-fuzz stalls on some seeds. Those runs are left out, like its crashes, which flatters it.
 const PEER_SECONDS: &str = "10";
 

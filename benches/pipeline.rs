@@ -15,7 +15,7 @@ use crate::campaigns::{number, run};
 use crate::peers::{ISOMER, cpu_seconds, median, read_log, seconds_of, write_donors, write_original};
 
 const TARGETS: [&str; 2] = ["vulkan:llvmpipe", "vulkan:SwiftShader"];
-const OUR_VARIANTS: u32 = 2000;
+const OUR_VARIANTS: u32 = 1500;
 const PEER_SEEDS: usize = 5;
 /// A step of the other pipeline that takes longer has stalled.
 const PEER_SECONDS: &str = "10";
