@@ -7,7 +7,7 @@ use isomer_drivers::Culprit;
 use isomer_store::read_finding;
 use serde_json::Value;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{LAVAPIPE, Sandbox, folder};
 
 /// `UMin` of signed operands, of which naga takes the signed minimum.
 const UNSIGNED_MINIMUM: &str = r#"
@@ -45,8 +45,12 @@ fn a_bug_in_naga_is_blamed_on_naga_once_for_all_back_ends() {
         return;
     }
     sandbox.write("least.spvasm", UNSIGNED_MINIMUM);
-    let finding = sandbox.find_one("least.spvasm --variants 1 --target wgpu:vulkan:llvmpipe --target wgpu:gl");
+    let finding = sandbox
+        .find_one(&format!("least.spvasm --variants 1 --target wgpu:vulkan:llvmpipe --target wgpu:gl {LAVAPIPE}"));
     assert_eq!([&finding["culprit"], &finding["signature"]], ["naga", "wrong result with UMin"]);
+    let elsewhere = read_finding(&sandbox.path(folder(&finding))).unwrap().description.elsewhere;
+    let passes: Vec<_> = elsewhere.iter().map(|other| (other.target.as_str(), other.failure.is_none())).collect();
+    assert_eq!(passes, [("wgpu:gl", false), ("vulkan:llvmpipe", true)]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Makes a finding of a shrunk suspect: whose it is, which bug, and what shows it.
 
-use isomer_drivers::{Culprit, Isolation, PoolError};
+use isomer_drivers::{Culprit, PoolError};
 use isomer_fuzzcore::{Log, Strictness, Traits};
 use isomer_job::Outputs;
 use isomer_job::words::instructions;
@@ -11,10 +11,7 @@ use crate::shrinking::Shrunk;
 use crate::signature::Trigger;
 use crate::triage::Triage;
 use crate::vet::outputs;
-use crate::{
-    Case, Conclusion, Description, Elsewhere, Evidence, Finding, FindingId, FindingKind, Judgement, Known, Place,
-    Suspect, Trial, failure,
-};
+use crate::{Case, Conclusion, Description, Evidence, Finding, FindingId, FindingKind, Known, Place, Suspect, failure};
 
 impl Triage<'_> {
     /// `edited` is where to start reducing, if not from the shrunk shader.
@@ -32,7 +29,7 @@ impl Triage<'_> {
         };
         let mut halt = shrunk.halt.take();
         let opinions = (kind != FindingKind::Flaky && halt.is_none())
-            .then(|| Ok((trial.attribute(best)?, self.elsewhere(best)?)))
+            .then(|| Ok((trial.attribute(best)?, trial.elsewhere(best, self.others)?)))
             .and_then(|opinions| opinions.map_err(|error| halt = Some(error)).ok());
         let ((culprit, attribution), elsewhere) = opinions.unwrap_or_else(|| (trial.presume(best), Vec::new()));
 
@@ -152,19 +149,5 @@ impl Triage<'_> {
             Some((_, first)) => Known { id: first.id.clone(), signature: first.signature.clone(), ..own },
             None => own,
         }
-    }
-
-    fn elsewhere(&self, Suspect { case, failure, .. }: &Suspect) -> Result<Vec<Elsewhere>, PoolError> {
-        let mut results = Vec::new();
-        let can_tell = |other: &&Trial| failure.kind != FindingKind::Mismatch || other.control.outputs.is_some();
-        for other in self.others.iter().filter(can_tell) {
-            let failure = match other.attempt(case, other.limits().slow(), Isolation::Shared)? {
-                Judgement::Unsupported(_) => continue,
-                judgement => judgement.suspect().map(|suspect| suspect.failure.to_string()),
-            };
-            let target = other.rig.target().name.clone();
-            results.push(Elsewhere { target, failure });
-        }
-        Ok(results)
     }
 }

@@ -13,6 +13,7 @@ mod control;
 pub mod cpu;
 mod driver_code;
 mod effort;
+mod elsewhere;
 mod failure;
 mod filing;
 mod finding;

@@ -7,7 +7,7 @@ use crate::recognition::{Recognition, Remainder, is_sampled};
 use crate::shrinking::Shrunk;
 use crate::verdict::Verdict;
 use crate::vet::UNSTABLE;
-use crate::{Case, Effort, Finding, FindingId, FindingKind, Known, Place, Rejected, Rejection, Suspect, Trial};
+use crate::{Case, Effort, Finding, FindingId, FindingKind, Known, Place, Rejected, Rejection, Rig, Suspect, Trial};
 
 /// How many other failures one suspect may lead to.
 const MOST_STRAYS: usize = 6;
@@ -39,7 +39,7 @@ impl Conclusion {
 /// One suspect's way through triage.
 pub(crate) struct Triage<'a> {
     pub trial: &'a Trial<'a>,
-    pub others: &'a [Trial<'a>],
+    pub others: &'a [&'a Rig],
     pub known: &'a mut Vec<Known>,
     effort: Effort,
     pub conclusions: &'a mut Vec<Conclusion>,
@@ -48,13 +48,13 @@ pub(crate) struct Triage<'a> {
 
 impl Trial<'_> {
     /// Adds to `conclusions` what `suspect` is, and likewise for any other failure that shrinking it
-    /// meets. `others` are the same job on the other targets. `known` grows with each finding.
+    /// meets. `others` are the other targets to try a finding on. `known` grows with each finding.
     ///
     /// An error means that the work was cut short. What was learnt until then has been added.
     pub fn triage(
         &self,
         suspect: Suspect,
-        others: &[Trial],
+        others: &[&Rig],
         known: &mut Vec<Known>,
         effort: Effort,
         conclusions: &mut Vec<Conclusion>,
@@ -80,7 +80,7 @@ impl Trial<'_> {
     pub fn triage_original(
         &self,
         suspect: Suspect,
-        others: &[Trial],
+        others: &[&Rig],
         known: &mut Vec<Known>,
         effort: Effort,
         conclusions: &mut Vec<Conclusion>,

@@ -77,7 +77,7 @@ pub struct Settings {
     #[arg(long, value_name = "KIND,...", value_delimiter = ',', help_heading = "Variants")]
     #[serde(alias = "exclude-kinds", deserialize_with = "spelled_list")]
     pub exclude_kinds: Vec<KindName>,
-    /// The size of a variant, in entries of its log: N or MIN-MAX [default: 150-760]
+    /// The size of a variant, in entries of its log: N or MIN-MAX [default: 200-520]
     #[arg(long, value_name = "N", value_parser = RangeInclusive::<usize>::parse, help_heading = "Variants")]
     #[serde(deserialize_with = "spelled")]
     pub entries: Option<RangeInclusive<usize>>,

@@ -86,7 +86,7 @@ impl Value for RangeInclusive<usize> {
         let (least, most) = text.split_once('-').unwrap_or((text, text));
         match [least, most].map(|end| end.trim().parse()) {
             [Ok(least @ 1..), Ok(most @ ..=MOST_ENTRIES)] if least <= most => Ok(least..=most),
-            _ => Err(format!("expected a number of entries from 1 to {MOST_ENTRIES}, or a range such as 150-760")),
+            _ => Err(format!("expected a number of entries from 1 to {MOST_ENTRIES}, or a range such as 200-520")),
         }
     }
 }

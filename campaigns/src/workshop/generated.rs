@@ -8,7 +8,7 @@ use isomer_store::{GENERATED, TargetTally};
 
 use super::originals::{FAILS, FATAL};
 use super::sitting::{Pairing, Sitting};
-use super::variants::{Stand, others};
+use super::variants::Stand;
 use super::{Halt, Standing, follow};
 use crate::inputs::first_seed;
 
@@ -47,7 +47,7 @@ impl Sitting<'_> {
         }
         for (pairing, (control, suspect)) in failures {
             if self.may_run(pairing, None) {
-                self.triage_original(pairing, &control, *suspect, &others(&stands, pairing), seed)?;
+                self.triage_original(pairing, &control, *suspect, seed)?;
             }
         }
         self.test_variants(&mut stands, offsets)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use isomer_drivers::PoolError;
-use isomer_harness::{Control, Rig, Suspect, Trial, Vetted, cpu, outage, vet};
+use isomer_harness::{Control, Rig, Suspect, Vetted, cpu, outage, vet};
 use isomer_store::Admission;
 
 use super::sitting::{Pairing, Sitting};
@@ -48,7 +48,7 @@ impl<'a> Sitting<'a> {
             }
             Vetted::Skipped(reason) => Err(reason),
             Vetted::Fails(control, suspect) => {
-                let aside = self.triage_original(pairing, &control, *suspect, &[], 0)?;
+                let aside = self.triage_original(pairing, &control, *suspect, 0)?;
                 aside.map_or(Ok(Arc::new(control)), Err)
             }
         })
@@ -68,11 +68,11 @@ impl<'a> Sitting<'a> {
         pairing: Pairing,
         control: &Control,
         suspect: Suspect,
-        others: &[Trial],
         seed: u64,
     ) -> Result<Option<String>, Halt> {
+        let others = self.others(pairing);
         self.triage(pairing, seed, |known, effort, conclusions| {
-            pairing.trial(control).triage_original(suspect, others, known, effort, conclusions)
+            pairing.trial(control).triage_original(suspect, &others, known, effort, conclusions)
         })
     }
 

@@ -1,6 +1,7 @@
 //! One unit's way from its task to its step.
 
 use std::collections::BTreeMap;
+use std::ptr;
 
 use isomer_drivers::PoolError;
 use isomer_harness::{Conclusion, Control, Effort, Known, Rig, Subject, Trial, count_runs, cpu};
@@ -58,7 +59,7 @@ impl<'a> Sitting<'a> {
             _ if self.workshop.is_due() => Ok(()),
             Task::Replay(index) => self.replay(*index),
             Task::Vet(job) => self.vet(*job),
-            Task::Variants { job, offsets, admitted } => self.variants(*job, offsets.clone(), admitted),
+            Task::Variants { job, offsets, .. } => self.variants(*job, offsets.clone()),
             Task::Generated { numbers, offsets, is_first_turn } => {
                 numbers.clone().try_for_each(|number| self.generated(number, offsets.clone(), *is_first_turn))
             }
@@ -68,6 +69,12 @@ impl<'a> Sitting<'a> {
     /// Those of `targets` that this machine has.
     pub fn rigs(&self, targets: &[u32]) -> Vec<(u32, &'a Rig)> {
         targets.iter().filter_map(|&target| Some((target, self.workshop.rig(target)?))).collect()
+    }
+
+    /// This machine's other targets, less those on which the baseline skips the unit's job.
+    pub fn others(&self, pairing: Pairing) -> Vec<&'a Rig> {
+        let is_skipped = |rig: &Rig| self.workshop.setup.baseline.skip(&self.step.job, &rig.target().name).is_some();
+        self.workshop.rigs.iter().flatten().filter(|&rig| !ptr::eq(rig, pairing.rig) && !is_skipped(rig)).collect()
     }
 
     /// Says that a test is about to start, unless it is known to take the machine down.

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
-use std::ptr;
 
 use isomer_fuzzcore::{FuzzOptions, Log, Profile};
 use isomer_harness::{Case, Conclusion, Generator, Judgement, Rejected, Rejection, Rig, Suspect, Trial, cpu, outage};
@@ -26,16 +25,9 @@ impl Stand<'_> {
     }
 }
 
-/// The very same job on the other targets. A generated job differs from profile to profile.
-pub(super) fn others<'a>(stands: &'a [Stand], pairing: Pairing) -> Vec<Trial<'a>> {
-    let is_other = |other: Pairing| other.target != pairing.target && ptr::eq(other.subject, pairing.subject);
-    stands.iter().filter(|stand| is_other(stand.pairing)).filter_map(Stand::trial).collect()
-}
-
 impl<'a> Sitting<'a> {
-    /// The `admitted` targets that are not the unit's own only give a finding their second opinions.
-    pub(super) fn variants(&mut self, job: u32, offsets: Range<u64>, admitted: &[u32]) -> Result<(), Halt> {
-        let mut stands = self.stands(job, admitted)?;
+    pub(super) fn variants(&mut self, job: u32, offsets: Range<u64>) -> Result<(), Halt> {
+        let mut stands = self.stands(job, &self.unit.targets)?;
         self.test_variants(&mut stands, offsets)
     }
 
@@ -49,23 +41,20 @@ impl<'a> Sitting<'a> {
     /// Runs the variant of `seed` on each of the unit's targets. Those with one profile share it.
     fn test_variant(&mut self, stands: &mut [Stand], seed: u64) -> Result<(), Halt> {
         let mut variants: Vec<(Profile, Option<Case>)> = Vec::new();
-        for index in 0..stands.len() {
-            let (pairing, profile) = (stands[index].pairing, stands[index].pairing.rig.profile());
-            if !self.unit.targets.contains(&pairing.target) {
-                continue;
-            }
+        for stand in stands {
+            let (pairing, profile) = (stand.pairing, stand.pairing.rig.profile());
             let made = variants.iter().position(|(made_for, _)| *made_for == profile).unwrap_or(variants.len());
             if made == variants.len() {
                 variants.push((profile, self.generate(pairing, seed, made == 0 && self.unit.counts_variants)));
             }
             let Some(case) = &variants[made].1 else { continue };
-            let Some(trial) = stands[index].trial() else {
+            let Some(trial) = stand.trial() else {
                 self.refuse(pairing.rig, "its job is set aside".into());
                 continue;
             };
             let Some(suspect) = self.test(pairing, &trial, case, seed)? else { continue };
 
-            let (others, generator) = (others(stands, pairing), self.generator(pairing.rig));
+            let (others, generator) = (self.others(pairing), self.generator(pairing.rig));
             let aside = self.triage(pairing, seed, |known, effort, conclusions| {
                 let result = trial.triage(suspect, &others, known, effort, conclusions);
                 for conclusion in conclusions {
@@ -76,7 +65,7 @@ impl<'a> Sitting<'a> {
                 result
             })?;
             if let Some(reason) = aside {
-                stands[index].standing = Err(reason.clone());
+                stand.standing = Err(reason.clone());
                 if let Task::Variants { job, .. } = self.unit.task {
                     *self.workshop.standing(job, pairing.target) = Some(Err(reason.clone()));
                 }
