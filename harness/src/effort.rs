@@ -27,10 +27,10 @@ const TESTS_PER_RUN: u64 = 3;
 impl Effort {
     /// For a campaign that has come this far. `runs` were spent on suspects, as [`count_runs`] counts them.
     pub fn after(tests: u64, findings: usize, runs: u64) -> Self {
-        let allowance = HEAD_START + PER_FINDING * findings as u64 + tests / TESTS_PER_RUN;
+        let earned = PER_FINDING * findings as u64 + tests / TESTS_PER_RUN;
         match runs {
-            _ if runs < allowance / 2 => Self::Thorough,
-            _ if runs < allowance => Self::Thrifty,
+            _ if runs < PER_FINDING + earned / 2 => Self::Thorough,
+            _ if runs < HEAD_START + earned => Self::Thrifty,
             _ => Self::Least,
         }
     }

@@ -20,6 +20,9 @@ pub(super) enum Weight {
     /// It is part of many bugs.
     Common,
     Rare,
+    /// A reduction removes it unless the bug is in loops that invocations leave apart. Whatever else is left then only
+    /// makes them differ.
+    Looping,
 }
 
 #[rustfmt::skip]
@@ -42,6 +45,7 @@ pub(super) fn weight(op: Op) -> Weight {
 /// The operations, control flow and sorts of memory that a module has, by how much they say.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Traits {
+    looping: BTreeSet<String>,
     rare: BTreeSet<String>,
     common: BTreeSet<String>,
     faint: BTreeSet<String>,
@@ -52,12 +56,9 @@ impl Traits {
         let mut traits = Traits::default();
         let code = module.functions().flat_map(|func| module.code(func).chain([module.function_def(func)]));
         for inst in module.section(Section::Annotations).chain(module.section(Section::Globals)).chain(code) {
-            // Which operation it is seldom matters if it goes wrong only in a loop.
-            let is_looping = module.looping_read(inst).is_some();
-            let operation =
-                module.operation(inst).map(|(own, name)| (if is_looping { own.min(Weight::Faint) } else { own }, name));
-            for (weight, name) in [operation, module.qualifier(inst)].into_iter().flatten() {
+            for (weight, name) in [module.operation(inst), module.qualifier(inst)].into_iter().flatten() {
                 match weight {
+                    Weight::Looping => traits.looping.insert(name),
                     Weight::Rare => traits.rare.insert(name),
                     Weight::Common => traits.common.insert(name),
                     Weight::Faint => traits.faint.insert(name),
@@ -74,27 +75,35 @@ impl Traits {
 
     /// Whether it has something that few bugs need.
     pub fn is_distinctive(&self) -> bool {
-        !self.rare.is_empty()
+        self.tier() < 2
     }
 
     /// The traits that say the most.
     pub fn telling(&self) -> &BTreeSet<String> {
-        [&self.rare, &self.common].into_iter().find(|tier| !tier.is_empty()).unwrap_or(&self.faint)
+        self.tiers()[self.tier()]
+    }
+
+    fn tiers(&self) -> [&BTreeSet<String>; 4] {
+        [&self.looping, &self.rare, &self.common, &self.faint]
+    }
+
+    /// The first tier that has anything, or else the last.
+    fn tier(&self) -> usize {
+        self.tiers()[..3].iter().take_while(|tier| tier.is_empty()).count()
     }
 
     /// Whether a module with these traits could have the bug of one that was reduced to `reduced`.
     pub fn cover(&self, reduced: &Traits) -> bool {
-        let has = |name| [&self.rare, &self.common, &self.faint].iter().any(|tier| tier.contains(name));
+        let has = |name| self.tiers().iter().any(|tier| tier.contains(name));
         reduced.telling().iter().all(has)
     }
 
     /// Whether two reduced modules are likely to show one bug. Each may have kept a little that the other did without.
     pub fn resemble(&self, other: &Traits) -> bool {
-        let tier = |traits: &Traits| (traits.rare.is_empty(), traits.rare.is_empty() && traits.common.is_empty());
         let (ours, theirs) = (self.telling(), other.telling());
         let (shared, all) = (ours.intersection(theirs).count(), ours.union(theirs).count());
         let is_nested = shared == ours.len().min(theirs.len());
-        tier(self) == tier(other)
+        self.tier() == other.tier()
             && shared > 0
             && (is_nested && (self.is_distinctive() || 2 * shared >= all) || 5 * shared >= 3 * all)
     }
@@ -102,7 +111,9 @@ impl Traits {
     /// `module` with something plain in place of each of these rare operations, if it has any.
     pub fn removed_from(&self, module: &Module) -> Option<Module> {
         let mut piece = Workpiece::new(module.clone(), None);
-        let is_ours = |found: Option<(Weight, String)>| found.is_some_and(|(_, name)| self.rare.contains(&name));
+        let is_ours = |found: Option<(Weight, String)>| {
+            found.is_some_and(|(_, name)| self.is_distinctive() && self.telling().contains(&name))
+        };
         let code = module.functions().flat_map(|func| module.code(func).chain([module.function_def(func)]));
         let mut any_removed = false;
         for inst in module.section(Section::Annotations).chain(code) {
@@ -179,7 +190,7 @@ impl Module {
             return Some((Weight::Rare, mask_name(op, self.word(inst, index))));
         }
         if let Some(name) = self.looping_read(inst) {
-            return Some((Weight::Rare, name.into()));
+            return Some((Weight::Looping, name.into()));
         }
         let reachable = self.block_of(inst).filter(|&block| self.is_reachable(block));
         match op {
