@@ -50,7 +50,8 @@ fn a_bug_in_naga_is_blamed_on_naga_once_for_all_back_ends() {
     assert_eq!([&finding["culprit"], &finding["signature"]], ["naga", "wrong result with UMin"]);
     let elsewhere = read_finding(&sandbox.path(folder(&finding))).unwrap().description.elsewhere;
     let passes: Vec<_> = elsewhere.iter().map(|other| (other.target.as_str(), other.failure.is_none())).collect();
-    assert_eq!(passes, [("wgpu:gl", false), ("vulkan:llvmpipe", true)]);
+    let other = if finding["target"] == "wgpu:gl" { "wgpu:vulkan:llvmpipe" } else { "wgpu:gl" };
+    assert_eq!(passes, [(other, false), ("vulkan:llvmpipe", true)]);
 }
 
 #[test]

@@ -67,10 +67,11 @@ impl Sandbox {
     }
 
     /// Runs a campaign into `out` that must have one finding, and gives that as `summary.json` has it.
-    /// It uses the classic kinds, since the others soon find the real bugs of the drivers that the tests run on.
+    /// Unless it names its kinds it uses the classic ones, since the others soon find the real bugs of the drivers.
     #[track_caller]
     pub fn find_one(&self, arguments: &str) -> Value {
-        self.isomer(&format!("run {arguments} --kinds classic --seed 1 --jobs 1 --out out"))
+        let kinds = if arguments.contains("--include-kinds") { "all" } else { "classic" };
+        self.isomer(&format!("run {arguments} --kinds {kinds} --seed 1 --jobs 1 --out out"))
             .exits(1)
             .prints("1 finding\n");
         let summary = self.summary("out");
