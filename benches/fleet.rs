@@ -17,7 +17,9 @@ use nix::sys::time::TimeValLike;
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
-const CAMPAIGN: &str = "run --seed 1 --variants 800 --generated 0 --timeout 2s --target vulkan:llvmpipe";
+/// The classic kinds meet few real bugs, whose triage takes a time that varies more than a fleet costs.
+const CAMPAIGN: &str =
+    "run --seed 1 --variants 1200 --kinds classic --generated 0 --timeout 2s --target vulkan:llvmpipe";
 const VARIANTS_PER_UNIT: u64 = 8;
 const STAND_INS: usize = 1000;
 const STAND_IN_UNITS: u64 = 60_000;
