@@ -142,7 +142,9 @@ impl<'a> Examiner<'a> {
         let sizes = [1, if options.subgroup_size < 16 { 32 } else { 4 }];
         let second =
             sizes.into_iter().find_map(|subgroup_size| bound(&Options { subgroup_size, ..options.clone() }))?;
-        Some(vec![first.outputs, second.outputs])
+        // One value may agree by chance, so all must.
+        let agrees = |place: &Place| first.outputs.overlaps(&second.outputs, place.output, place.component);
+        self.places.iter().all(agrees).then(|| vec![first.outputs, second.outputs])
     }
 
     /// Bounds pass over what is undefined for only some roundings, so this rounds to nearest.
@@ -157,13 +159,9 @@ impl<'a> Examiner<'a> {
         self.may_stray || !done.may_stray
     }
 
-    /// Where every one of `bounds` gives the same answer, and the target another.
+    /// Where none of `bounds` allows the target's value.
     fn wrong_places(&self, bounds: &[Bounds], actual: &Outputs) -> Vec<Place> {
-        let is_wrong = |&place: &Place| {
-            bounds.iter().all(|each| {
-                !self.trial.admits(each, place, actual) && each.overlaps(&bounds[0], place.output, place.component)
-            })
-        };
+        let is_wrong = |&place: &Place| bounds.iter().all(|each| !self.trial.admits(each, place, actual));
         self.places.iter().copied().filter(is_wrong).collect()
     }
 }
