@@ -38,7 +38,7 @@ fn with_no_input_the_built_in_corpus_runs_until_the_time_is_up() {
     let sandbox = Sandbox::new();
     let ended = sandbox
         .isomer(&format!("run --time 1s --jobs 1 {LAVAPIPE}"))
-        .complains("jobs and generated ones (75%) on vulkan:llvmpipe, for 1s");
+        .complains("jobs and generated ones (50%) on vulkan:llvmpipe, for 1s");
     let summary = sandbox.summary("isomer-results");
     assert!(summary["finished"] == true && summary["elapsed_seconds"].as_f64().unwrap() >= 1.0);
     ended.prints("isomer-results/index.html");

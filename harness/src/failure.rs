@@ -6,7 +6,7 @@ use isomer_drivers::{Culprit, Run};
 use isomer_job::{Crash, Death, Outcome, Phase, ToolFailure, ToolFault};
 use serde::{Deserialize, Serialize};
 
-use crate::message;
+use crate::message::{self, CANNOT_SELECT};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -96,6 +96,9 @@ impl Failure {
             // Where the last byte was asked for says nothing of the loop that used up the rest.
             Outcome::Crash(Crash { death: Death::OutOfMemory, .. }) => (FindingKind::Crash, OUT_OF_MEMORY.into(), None),
             Outcome::Crash(Crash { death, .. }) => match message::complaint(log) {
+                Some(complaint) if complaint.starts_with(CANNOT_SELECT) => {
+                    (FindingKind::Crash, format!("crash ({CANNOT_SELECT})"), None)
+                }
                 Some(complaint) => (FindingKind::Crash, "crash".into(), Some(complaint)),
                 None => (FindingKind::Crash, format!("crash ({death})"), message::top_frames(log)),
             },

@@ -1,9 +1,11 @@
 //! Makes a job of a generated program.
 
+use std::sync::OnceLock;
+
 use isomer_fuzzcore::programs::{
     self, Attribute, Buffer, ImageUsage, Launch, Program, Sampling, Scalar, ScalarKind, Usage, Wrap,
 };
-use isomer_fuzzcore::{Module, Profile, Seed};
+use isomer_fuzzcore::{Profile, Seed};
 use isomer_job::{
     AddressMode, Binding, BorderColor, ColorAttachment, Command, CompareOp, Descriptor, DescriptorKind, Dimension,
     Draw, Field, Format, Graphics, Image, InputRate, Job, Layout, Numeric, Origin, Pipeline, PipelineStage, Resource,
@@ -11,17 +13,13 @@ use isomer_job::{
 };
 
 use crate::Subject;
-use crate::subject::with_facts;
 
 impl Subject {
     /// The job `generated-SEED`, which depends on nothing but the seed and the profile.
     pub fn generated(seed: u64, profile: Profile) -> Subject {
         let program = Program::generate(Seed(seed), profile);
         let (job, shader) = job_of(format!("generated-{seed}"), &program);
-        // Variants start from the module as it is read, so that they are the ones that its job file replays to.
-        let module = Module::from_words(&job[shader].words).expect("a generated module is well formed");
-        let original = with_facts(&job, shader, module);
-        let mut subject = Subject::of(job, vec![(shader, original)]);
+        let mut subject = Subject::of(job, vec![(shader, OnceLock::new())]);
         subject.is_generated = true;
         subject
     }

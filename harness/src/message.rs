@@ -7,6 +7,9 @@ use regex_lite::Regex;
 const LONGEST: usize = 200;
 const FRAMES: usize = 3;
 
+/// What follows these words is the node at which bad code came to light, which varies with the shader.
+pub(crate) const CANNOT_SELECT: &str = "LLVM ERROR: Cannot select";
+
 /// Libraries that a fault passes through, and does not start in.
 const BYSTANDERS: [&str; 5] = ["libc.", "libc-", "libpthread", "libstdc++", "libgcc_s"];
 
@@ -56,8 +59,8 @@ static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The complaint, if it is of a limit on resources. A compiler's check on itself is a bug whatever it says.
 pub(crate) fn limit(log: &str) -> Option<String> {
-    let line = log.lines().find(|line| LIMIT.is_match(line))?;
-    (!["ssert", "ASSERT", "panicked", "ACO ERROR"].iter().any(|check| log.contains(check))).then(|| normalise(line))
+    let is_bug = ["ssert", "ASSERT", "panicked", "ACO ERROR"].iter().any(|check| log.contains(check));
+    if is_bug { None } else { log.lines().find(|line| LIMIT.is_match(line)).map(normalise) }
 }
 
 /// Whether the program said that it has a bug.

@@ -67,14 +67,19 @@ impl Trial<'_> {
             let mut search = Search { trial: self, patience: Patience::new(limit), so_far: shrunk };
             search.run();
             shrunk = search.so_far;
-            if shrunk.halt.is_some() {
-                return Some(shrunk);
-            }
-            match self.attempt(&shrunk.best.case, final_limit, Isolation::Fresh).map(Judgement::suspect) {
+            let halt = shrunk.halt.take();
+            match halt
+                .map_or_else(|| self.attempt(&shrunk.best.case, final_limit, Isolation::Fresh), Err)
+                .map(Judgement::suspect)
+            {
                 Ok(Some(again)) if suspect.failure.recurs_as(&again.failure) => shrunk.best.run = again.run,
                 Ok(_) => {
                     shrunk = shrunk.start_again(suspect);
                     continue;
+                }
+                // What has only outlasted a short limit is no example of a hang.
+                Err(halt) if suspect.failure.is_about_time() => {
+                    shrunk = Shrunk { halt: Some(halt), ..shrunk.start_again(suspect) };
                 }
                 Err(halt) => shrunk.halt = Some(halt),
             }

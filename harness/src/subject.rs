@@ -1,7 +1,7 @@
 //! A job made ready for fuzzing, and its variants.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use isomer_fuzzcore::{
@@ -23,7 +23,8 @@ pub struct Subject {
     /// It is valid, well defined and independent of the device, by construction.
     pub(crate) is_generated: bool,
     pub(crate) references: References,
-    originals: Vec<(ShaderId, Original)>,
+    /// Most generated jobs get no variant, so theirs is made when it is needed.
+    originals: Vec<(ShaderId, OnceLock<Original>)>,
 }
 
 /// Why a job cannot be a subject.
@@ -60,14 +61,14 @@ pub struct Case {
 impl Subject {
     pub fn new(job: Job) -> Result<Self, Unfit> {
         let originals: Vec<_> =
-            job.subjects().map(|shader| Ok((shader, original(&job, shader)?))).collect::<Result<_, Unfit>>()?;
+            job.subjects().map(|shader| Ok((shader, original(&job, shader)?.into()))).collect::<Result<_, Unfit>>()?;
         if originals.is_empty() {
             return Err(Unfit::NoShader);
         }
         Ok(Self::of(job, originals))
     }
 
-    pub(crate) fn of(job: Job, originals: Vec<(ShaderId, Original)>) -> Self {
+    pub(crate) fn of(job: Job, originals: Vec<(ShaderId, OnceLock<Original>)>) -> Self {
         Self {
             job: Arc::new(job),
             tolerance: None,
@@ -136,7 +137,12 @@ impl Subject {
 
     pub(crate) fn original(&self, shader: ShaderId) -> &Original {
         let found = self.originals.iter().find(|(id, _)| *id == shader);
-        &found.expect("a case names one of its subject's shaders").1
+        // Variants start from the module as it is read, so that they are the ones that its job file replays to.
+        let read = || Module::from_words(&self.job[shader].words).expect("a generated module is well formed");
+        found
+            .expect("a case names one of its subject's shaders")
+            .1
+            .get_or_init(|| with_facts(&self.job, shader, read()))
     }
 }
 
@@ -170,7 +176,7 @@ fn original(job: &Job, id: ShaderId) -> Result<Original, Unfit> {
 }
 
 /// The module of one of a job's shaders, with what the job's uniforms say of it.
-pub(crate) fn with_facts(job: &Job, id: ShaderId, module: Module) -> Original {
+fn with_facts(job: &Job, id: ShaderId, module: Module) -> Original {
     let mut original = Original::new(module);
     original.set_inputs_hash(inputs_hash(job));
     // A refused fact only leaves one scalar fewer to hide constants behind.

@@ -11,4 +11,4 @@ mod unit;
 
 pub(crate) use history::Lessons;
 pub(crate) use ledger::{Assignment, Ledger, Outcome};
-pub(crate) use unit::{Task, Test, Unit};
+pub(crate) use unit::{Task, Test, Unit, offsets_of};

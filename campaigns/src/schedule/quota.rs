@@ -66,9 +66,7 @@ impl Quota {
     }
 
     fn endless_task(&self, index: u64) -> Task {
-        let variants = (self.endless_variants - index * UNIT_VARIANTS).min(UNIT_VARIANTS);
-        let first = index * UNIT_VARIANTS;
-        Task::Generated { numbers: first..first + variants, offsets: 0..1, is_first_turn: true }
+        Task::endless(index, (self.endless_variants - index * UNIT_VARIANTS).min(UNIT_VARIANTS), 0)
     }
 }
 
@@ -77,6 +75,7 @@ mod tests {
     use std::collections::{BTreeMap, BTreeSet};
 
     use super::*;
+    use crate::schedule::offsets_of;
 
     /// The offsets that each job gets, by whether it is generated and its number.
     fn shares(variants: u64, jobs: u32, supply: Supply) -> BTreeMap<(bool, u64), BTreeSet<u64>> {
@@ -90,7 +89,8 @@ mod tests {
             };
             for number in numbers {
                 let share = shares.entry((is_generated, number)).or_default();
-                offsets.clone().for_each(|offset| assert!(share.insert(offset)));
+                let offsets = if is_generated { offsets_of(number, &offsets, supply) } else { offsets.clone() };
+                offsets.for_each(|offset| assert!(share.insert(offset)));
             }
         }
         assert_eq!(shares.values().map(|share| share.len() as u64).sum::<u64>(), variants);
@@ -112,6 +112,7 @@ mod tests {
         for (variants, jobs, generated) in [(1, 2, 0), (103, 3, 51), (2000, 19, 1000), (13, 0, 13)] {
             let shares = shares(variants, jobs, Supply::Percent(50));
             let theirs = shares.iter().filter(|((is_generated, _), _)| *is_generated);
+            assert_eq!(theirs.clone().count(), 4 * generated);
             assert_eq!(theirs.map(|(_, share)| share.len()).sum::<usize>(), generated);
         }
     }

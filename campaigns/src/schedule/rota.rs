@@ -78,12 +78,10 @@ impl Rota {
         }
         let turn = sharded(setup, turns.generated);
         turns.generated += 1;
-        let (numbers, each, is_first_turn) = match setup.generated {
-            Supply::Count(count) if turn < count => (turn..turn + 1, 1, true),
-            Supply::Count(count) => (turn % count..turn % count + 1, UNIT_VARIANTS, false),
-            Supply::Percent(_) => (turn * UNIT_VARIANTS..(turn + 1) * UNIT_VARIANTS, 1, true),
-        };
-        Some(Task::Generated { numbers, offsets: first..first + each, is_first_turn })
+        let Supply::Count(count) = setup.generated else { return Some(Task::endless(turn, UNIT_VARIANTS, first)) };
+        let (number, is_first_turn) = (turn % count, turn < count);
+        let offsets = first..first + if is_first_turn { 1 } else { UNIT_VARIANTS };
+        Some(Task::Generated { numbers: number..number + 1, offsets, is_first_turn })
     }
 
     /// A job earns its weight each time round, and a turn costs the heaviest weight that there can be, or more if it is slow.

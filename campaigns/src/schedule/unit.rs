@@ -3,11 +3,15 @@
 use std::ops::Range;
 
 use isomer_fuzzcore::Leanings;
-use isomer_store::UnitId;
+use isomer_store::{Supply, UnitId};
 use serde::{Deserialize, Serialize};
 
 /// The variants in a whole unit.
 pub(crate) const UNIT_VARIANTS: u64 = 8;
+
+/// From an endless supply, one generated job in this many gets a variant. A new job costs a driver half as much as a
+/// variant does, and shows more bugs.
+const JOBS_PER_VARIANT: u64 = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Unit {
@@ -34,9 +38,25 @@ pub(crate) enum Task {
     Vet(u32),
     /// `admitted` are all the targets that take the job.
     Variants { job: u32, offsets: Range<u64>, admitted: Vec<u32> },
-    /// The generated jobs with these numbers. Each is a test itself, on its first turn. That is its best chance of a
-    /// finding, so only one variant follows it then.
+    /// The generated jobs with these numbers. Each is a test itself, on its first turn.
     Generated { numbers: Range<u64>, offsets: Range<u64>, is_first_turn: bool },
+}
+
+impl Task {
+    /// The unit of an endless supply that has this index, and so many variants.
+    pub fn endless(index: u64, variants: u64, offset: u64) -> Self {
+        let first = index * UNIT_VARIANTS * JOBS_PER_VARIANT;
+        let numbers = first..first + variants * JOBS_PER_VARIANT;
+        Self::Generated { numbers, offsets: offset..offset + 1, is_first_turn: true }
+    }
+}
+
+/// Those of its task's variants that the generated job with this number gets.
+pub(crate) fn offsets_of(number: u64, offsets: &Range<u64>, supply: Supply) -> Range<u64> {
+    match supply {
+        Supply::Percent(_) if !number.is_multiple_of(JOBS_PER_VARIANT) => Range::default(),
+        _ => offsets.clone(),
+    }
 }
 
 /// A variant on a target, or with no seed an original.

@@ -8,7 +8,7 @@ use isomer_harness::{Allowance, Conclusion, Control, Known, Rig, Subject, Trial,
 use isomer_store::{GENERATED, Sighted, Sighting, Step, Tally, TargetTally};
 
 use super::{Halt, Terms, Workshop};
-use crate::schedule::{Task, Test, Unit};
+use crate::schedule::{Task, Test, Unit, offsets_of};
 
 pub(super) struct Sitting<'a> {
     pub workshop: &'a Workshop,
@@ -60,9 +60,9 @@ impl<'a> Sitting<'a> {
             Task::Replay(index) => self.replay(*index),
             Task::Vet(job) => self.vet(*job),
             Task::Variants { job, offsets, .. } => self.variants(*job, offsets.clone()),
-            Task::Generated { numbers, offsets, is_first_turn } => {
-                numbers.clone().try_for_each(|number| self.generated(number, offsets.clone(), *is_first_turn))
-            }
+            Task::Generated { numbers, offsets, is_first_turn } => numbers.clone().try_for_each(|number| {
+                self.generated(number, offsets_of(number, offsets, self.workshop.setup.generated), *is_first_turn)
+            }),
         }
     }
 

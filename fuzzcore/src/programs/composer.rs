@@ -103,7 +103,7 @@ impl Composer {
             callees: Vec::new(),
             widest: Spread::Varying,
             size: 0,
-            levels: random.one_of([1, 1, 2, 2, 3, 4]),
+            levels: swarm.theme.levels(&random),
             ssa_share: random.one_of([0, 0, 50, 100, 100]),
             random,
             swarm,

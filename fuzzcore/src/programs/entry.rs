@@ -13,14 +13,11 @@ use crate::ir::{ExecutionModel, Op, StorageClass, operands};
 /// What a result holds until it is written.
 const UNWRITTEN: u8 = 0xcd;
 
-/// The instructions of a program's body. Compiling them is what a test costs.
-const SIZES: [usize; 12] = [25, 40, 40, 60, 60, 90, 90, 130, 130, 200, 300, 600];
-
 impl Composer {
     pub fn program(mut self) -> Program {
         self.begin_main();
         let crowd = if self.has(Trait::Pressure) { self.crowd() } else { Vec::new() };
-        self.region(self.random.one_of(SIZES));
+        self.region(self.swarm.theme.size(&self.random));
         self.observe_together(&crowd);
         self.read_shared_totals();
         self.release(0);

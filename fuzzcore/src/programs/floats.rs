@@ -25,7 +25,8 @@ impl Composer {
             (self.has(Trait::Matrices) && ty.count() > 1, Self::transformed),
             (self.has(Trait::Packing), Self::split),
             (self.has(Trait::Packing) && is_single, Self::unpacked),
-            (self.has(Trait::Rounded) && is_single, Self::nearly_whole),
+            (self.has(Trait::Rounded), Self::nearly_whole),
+            (self.has(Trait::Rounded), Self::nearly_whole),
             (derives && ty == Ty::F32 && self.widest == Spread::Varying, Self::slope),
         ]);
         make(self, ty, levels)
@@ -89,11 +90,24 @@ impl Composer {
     fn vector_product(&mut self, ty: Ty, levels: u32) -> Value {
         let (op, count): (Operation, _) = match ty.count() {
             1 => (Op::Dot.into(), self.between(2, 4)),
-            3 => (Glsl::Cross.into(), 3),
-            _ => return self.product(ty, levels),
+            3 if self.random.coin() => (Glsl::Cross.into(), 3),
+            _ => return self.turned(ty, levels),
         };
         let operands = self.pair([ty.scalar().lanes(count); 2], levels);
         self.exact(op, ty, operands, |[a, b]| a.times(b).summed(count))
+    }
+
+    fn turned(&mut self, ty: Ty, levels: u32) -> Value {
+        let [vector, incident] = self.pair([ty; 2], levels).map(|operand| self.storable(operand));
+        let normal = self.operand(ty, 0);
+        let normal = self.coarsen(normal, Grain::UNIT);
+        match self.random.coin() {
+            true => self.op(Glsl::FaceForward, ty, &[vector, incident, normal]),
+            false => {
+                let sum = self.exact(Op::FAdd, ty, [vector, incident], |[a, b]| a.plus(b));
+                self.exact(Glsl::Reflect, ty, [sum, normal], |[sum, _]| sum.summed(1 + 2 * ty.count()))
+            }
+        }
     }
 
     /// `modf`, `frexp` and `ldexp`.
@@ -180,45 +194,6 @@ impl Composer {
         let (halves, quarter) = (self.coarsen(value, Grain::stored(HALF)), self.float(ty, 0.25));
         let odd_quarters = self.binary(Op::FAdd, halves, quarter);
         self.op(op, Ty::U32, &[odd_quarters])
-    }
-
-    /// An inexact function whose true result is a whole number or a half, which rounding then restores.
-    fn nearly_whole(&mut self, ty: Ty, levels: u32) -> Value {
-        let [first, second] = self.pair([ty; 2], levels);
-        let whole = self.coarsen(first, Grain::whole(8.0));
-        let (size, one) = (self.op(Glsl::FAbs, ty, &[second]), self.float(ty, 1.0));
-        let size = self.coarsen(size, Grain::whole(15.0));
-        let positive = self.binary(Op::FAdd, size, one);
-        let root = match self.favourite([0, 1, 2, 3, 4]) {
-            0 => {
-                let product = self.binary(Op::FMul, whole, positive);
-                self.binary(Op::FDiv, product, positive)
-            }
-            1 => {
-                // A dividend that ends in a half is never near a multiple of the divisor.
-                let half = self.float(ty, 0.5);
-                let dividend = self.binary(Op::FAdd, whole, half);
-                let divisor = if self.random.chance(30) { self.op(Op::FNegate, ty, &[positive]) } else { positive };
-                let remainder = self.binary(self.random.one_of([Op::FMod, Op::FRem]), dividend, divisor);
-                self.binary(Op::FSub, remainder, half)
-            }
-            2 => {
-                let square = self.binary(Op::FMul, positive, positive);
-                let root = self.op(Glsl::Sqrt, ty, &[square]);
-                self.binary(Op::FAdd, root, whole)
-            }
-            3 => {
-                let power = self.op(Glsl::Exp2, ty, &[whole]);
-                let exponent = self.op(Glsl::Log2, ty, &[power]);
-                self.binary(Op::FAdd, exponent, positive)
-            }
-            _ => {
-                let exponent = self.float(ty, self.random.one_of([0.0, 1.0, 2.0, 3.0]));
-                let power = self.binary(Glsl::Pow, positive, exponent);
-                self.binary(Op::FAdd, power, whole)
-            }
-        };
-        self.op(Glsl::Round, ty, &[root]).with_grain(Grain::whole(4104.0))
     }
 
     /// A derivative of a plane, which is the same however pixels are grouped in quads.

@@ -23,6 +23,7 @@ mod functions;
 mod grain;
 mod idioms;
 mod images;
+mod inexact;
 mod integers;
 mod interface;
 mod layout;
@@ -35,6 +36,7 @@ mod results;
 mod statements;
 mod subgroups;
 mod swarm;
+mod themes;
 mod types;
 mod variables;
 

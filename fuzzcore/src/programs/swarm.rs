@@ -2,6 +2,7 @@
 //!
 //! Many programs have very few. Those few then meet each other often, and a common bug does not hide the rest.
 
+use super::themes::Theme;
 use crate::generator::Random;
 use crate::{Feature, Profile, Reader};
 
@@ -139,6 +140,7 @@ const NOT_IN_VERTICES: [Trait; 5] =
     [Trait::Workgroup, Trait::Barriers, Trait::Subgroups, Trait::Waterfalls, Trait::FragmentStores];
 
 pub(super) struct Swarm {
+    pub theme: &'static Theme,
     traits: u128,
     profile: Profile,
     /// The minor version of SPIR-V.
@@ -157,12 +159,12 @@ impl Swarm {
             Need::Minor(minor) => minor <= newest,
             Need::NotNaga => profile.reader != Reader::Naga,
         };
-        let density = random.one_of([35, 35, 60, 60, 100, 100, 160]);
+        let (theme, density) = (Theme::draw(random), random.one_of([35, 35, 60, 60, 100, 100, 160]));
         let (mut traits, mut minor) = (0, random.one_of([0, 0, 0, 3, 3, 4, 5, 6]).min(newest));
         for &(name, rate, needs) in TRAITS {
             // Common traits stay fairly common in sparse programs, which would otherwise test next to nothing.
             let percent = (rate * density / 100).max(rate * rate / 125).min(92);
-            if random.chance(percent) && needs.iter().all(is_met) {
+            if random.chance(theme.rate(name, percent)) && needs.iter().all(is_met) {
                 traits |= 1 << name as u32;
                 minor = needs.iter().fold(minor, |all, need| if let Need::Minor(m) = *need { all.max(m) } else { all });
             }
@@ -170,7 +172,7 @@ impl Swarm {
         if traits & 1 << Trait::VertexStage as u32 != 0 {
             NOT_IN_VERTICES.iter().for_each(|&name| traits &= !(1 << name as u32));
         }
-        Swarm { traits, profile, minor, salt: random.bits(), favoured: random.one_of([30, 50, 100]) }
+        Swarm { theme, traits, profile, minor, salt: random.bits(), favoured: random.one_of([30, 50, 100]) }
     }
 
     pub fn has(&self, name: Trait) -> bool {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::divergence::Divergence;
 use super::workpiece::Workpiece;
 use crate::analysis::{Int, Type};
-use crate::ir::spirv::{FunctionControl, LoopControl, MemoryAccess, SelectionControl};
+use crate::ir::spirv::{FunctionControl, GlslStd450Op as Glsl, LoopControl, MemoryAccess, SelectionControl};
 use crate::ir::{Decoration, Inst, Module, Op, OpClass, Section, StorageClass};
 
 /// How much it says about a bug that a reduced module needs something.
@@ -61,9 +61,8 @@ impl Traits {
         let (mut traits, divergence) = (Traits::default(), Divergence::of(module));
         let code = module.functions().flat_map(|func| module.code(func).chain([module.function_def(func)]));
         for inst in module.section(Section::Annotations).chain(module.section(Section::Globals)).chain(code) {
-            for (weight, name) in
-                [module.operation(inst), module.qualifier(inst), divergence.looping(module, inst)].into_iter().flatten()
-            {
+            let own = [module.operation(inst), module.qualifier(inst), divergence.looping(module, inst)];
+            for (weight, name) in own.into_iter().flatten().chain(module.notable_types(inst)) {
                 match weight {
                     Weight::Looping => traits.looping.insert(name),
                     Weight::Rare => traits.rare.insert(name),
@@ -167,6 +166,7 @@ impl Module {
     fn operation(&self, inst: Inst) -> Option<(Weight, String)> {
         let op = self.op(inst);
         let name = match op {
+            Op::ExtInst if self.orders_against_its_type(inst) => "a minimum or maximum of the other signedness".into(),
             Op::ExtInst => format!("{:?}", self.glsl_op(inst)?),
             Op::SpecConstantOp => return Some((Weight::Rare, "OpSpecConstantOp".into())),
             _ if self.block_of(inst).is_none() => return None,
@@ -177,12 +177,24 @@ impl Module {
         Some((weight(op), name))
     }
 
+    /// A compiler that goes by the type gets all such operations wrong.
+    fn orders_against_its_type(&self, inst: Inst) -> bool {
+        let is_signed = match self.glsl_op(inst) {
+            Some(Glsl::UMin | Glsl::UMax | Glsl::UClamp) => false,
+            Some(Glsl::SMin | Glsl::SMax | Glsl::SClamp) => true,
+            _ => return false,
+        };
+        matches!(self.lane_shape(self.result_type(inst)), Type::Int(int) if int.is_signed() != is_signed)
+    }
+
     /// What an instruction would be in a loop, if its result may depend on which invocations are still going round.
     fn as_looping_read(&self, inst: Inst) -> Option<&'static str> {
         let (op, pointer) = (self.op(inst), self.operand(inst, 0));
         let is_in_memory = || {
             let is_indexed = self.def(pointer).is_some_and(|chain| self.has_computed_index(chain));
-            is_indexed || !self.is_invocation_private(pointer)
+            // Not every compiler takes a variable that is copied as a whole into registers.
+            let is_copied = self.uses(pointer).any(|site| self.op(site.user) == Op::CopyMemory);
+            is_indexed || is_copied || !self.is_invocation_private(pointer)
         };
         Some(match op {
             Op::Load if is_in_memory() && !self.summary(self.result_type(inst)).has_opaque() => {
@@ -206,6 +218,18 @@ impl Module {
         self.op(chain).is_access_chain() && self.id_operands(chain).skip(1).any(|(_, index)| !self.is_constant(index))
     }
 
+    /// Those of the values that an instruction takes and gives. A type that is only declared is left over in a buffer.
+    fn notable_types(&self, inst: Inst) -> impl Iterator<Item = (Weight, String)> {
+        let types = self.id_operands(inst).map(|(_, id)| self.type_of(id)).chain([self.result_type(inst)]);
+        let name = |ty| match self.lane_shape(ty) {
+            Type::Int(Int { width, .. }) if width != 32 => Some(format!("{width}-bit integers")),
+            Type::Float { width } if width != 32 => Some(format!("{width}-bit floats")),
+            Type::Matrix { .. } => Some("a matrix".into()),
+            _ => None,
+        };
+        types.filter(move |_| self.block_of(inst).is_some()).filter_map(name).map(|name| (Weight::Common, name))
+    }
+
     /// What is notable about an instruction besides its opcode.
     fn qualifier(&self, inst: Inst) -> Option<(Weight, String)> {
         let common = |name: &str| Some((Weight::Common, name.to_owned()));
@@ -222,12 +246,6 @@ impl Module {
         }
         let reachable = self.block_of(inst).filter(|&block| self.is_reachable(block));
         match op {
-            Op::TypeInt | Op::TypeFloat => match self.shape(id) {
-                Type::Int(Int { width: 32, .. }) | Type::Float { width: 32 } => None,
-                Type::Int(Int { width, .. }) => common(&format!("{width}-bit integers")),
-                _ => common(&format!("{}-bit floats", self.word(inst, 0))),
-            },
-            Op::TypeMatrix => common("a matrix"),
             Op::ConstantNull => common("OpConstantNull"),
             Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => common("a specialisation constant"),
             Op::Variable if self.global_class(id) == Some(StorageClass::Workgroup) => common("workgroup memory"),
