@@ -13,17 +13,16 @@ pub(super) struct Divergence<'a> {
     varying: FxHashSet<Id>,
     /// The headers of the divergent loops.
     loops: FxHashSet<Block>,
+    /// Those of the loops in which only some invocations skip the rest of an iteration.
+    continued: FxHashSet<Block>,
 }
 
 impl<'a> Divergence<'a> {
     pub fn of(module: &'a Module) -> Self {
         let globals = module.section(Section::Globals).map(|inst| module.result(inst));
         let varying = globals.filter(|&id| module.is_varying_input(id)).collect();
-        let mut divergence = Self { module, varying, loops: FxHashSet::default() };
+        let mut divergence = Self { module, varying, loops: FxHashSet::default(), continued: FxHashSet::default() };
         while divergence.spread() {}
-        let blocks = module.functions().flat_map(|func| module.blocks(func));
-        let reachable = blocks.filter(|&block| module.is_reachable(block));
-        divergence.loops = reachable.flat_map(|block| divergence.loops_left_apart(block)).collect();
         divergence
     }
 
@@ -41,12 +40,17 @@ impl<'a> Divergence<'a> {
 
     /// Says whether anything more has turned out to vary.
     fn spread(&mut self) -> bool {
-        let (module, before) = (self.module, self.varying.len());
+        let count = |this: &Self| this.varying.len() + this.loops.len() + this.continued.len();
+        let (module, before) = (self.module, count(self));
         for inst in module.functions().flat_map(|func| module.code(func)) {
             let affected = self.affected(inst);
             self.varying.extend(affected.into_iter().filter(|id| id.is_some()));
         }
-        self.varying.len() > before
+        let blocks = module.functions().flat_map(|func| module.blocks(func));
+        let reachable = blocks.filter(|&block| module.is_reachable(block));
+        self.loops = reachable.clone().flat_map(|block| self.loops_left_apart(block)).collect();
+        self.continued = reachable.filter_map(|block| self.loop_continued_apart(block)).collect();
+        count(self) > before
     }
 
     /// What varies because of `inst`.
@@ -60,7 +64,7 @@ impl<'a> Divergence<'a> {
             let root = module.root_of(pointer).filter(|_| module.is_invocation_private(pointer));
             root.map_or(Id::NONE, |root| module.result(root))
         };
-        let is_chosen = |block| self.parting(block).next().is_some();
+        let is_chosen = |block| self.runs_for_some(block);
         match (op, module.callee(inst)) {
             (_, Some(callee)) => {
                 let arguments = module.id_operands(inst).skip(1).map(|(_, argument)| argument);
@@ -75,6 +79,25 @@ impl<'a> Divergence<'a> {
             _ if is_fed || op.is_atomic() || op.is_convergent() => vec![module.result(inst)],
             _ => Vec::new(),
         }
+    }
+
+    /// Whether invocations may run `block` different numbers of times.
+    fn runs_for_some(&self, block: Block) -> bool {
+        let module = self.module;
+        let is_skipped = |header| {
+            self.continued.contains(&header)
+                && block != header
+                && module.continue_target(header).is_some_and(|target| !module.dominates(target, block))
+        };
+        self.parting(block).next().is_some()
+            || module.loops_running(block).any(|header| self.is_divergent_loop(header) || is_skipped(header))
+    }
+
+    fn loop_continued_apart(&self, block: Block) -> Option<Block> {
+        let module = self.module;
+        let header = module.loops_running(block).next()?;
+        let continues = module.successors(block).any(|next| Some(next) == module.continue_target(header));
+        (continues && self.parting(block).any(|branch| module.dominates(header, branch))).then_some(header)
     }
 
     /// Of `block` and the headers around it, those that branch on a varying value.

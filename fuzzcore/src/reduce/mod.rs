@@ -7,6 +7,7 @@ mod declarations;
 mod divergence;
 mod edit;
 mod liveness;
+mod plain;
 mod traits;
 mod values;
 mod workpiece;

@@ -5,18 +5,11 @@ use std::iter::successors;
 
 use rustc_hash::FxHashSet;
 
-use super::traits::{Weight, weight};
 use super::workpiece::Workpiece;
-use crate::analysis::Type;
-use crate::facts::Facts;
-use crate::ir::{Id, Inst, Instruction, Module, Op, OpClass, Position, operands};
-use crate::transformations::building::{Builder, Hidden, Run};
+use crate::ir::{Id, Inst, Module, Op, OpClass, Position};
 
 /// A value is forwarded from among this many that it is computed from.
 const MOST_SOURCES: usize = 24;
-
-/// The number of an invocation that few jobs have, and that any device could.
-const FAR_INVOCATION: u64 = 1001;
 
 impl Workpiece {
     pub fn discard(&mut self, inst: Inst) -> Option<()> {
@@ -47,26 +40,6 @@ impl Workpiece {
         let id = Some(self.module.result(inst)).filter(|&id| id.is_some() && self.is_in_use(id))?;
         let constant = self.constant(self.module.result_type(inst), value)?;
         self.substitute(id, constant);
-        self.abandon(inst);
-        Some(())
-    }
-
-    /// Many bugs need only some value that is not folded. The operation that happens to give it must not sign them.
-    pub fn obscure(&mut self, inst: Inst, value: u64) -> Option<()> {
-        let module = &self.module;
-        let (id, ty) = (module.result(inst), module.result_type(inst));
-        let is_rare_value = weight(module.op(inst)) == Weight::Rare && !module.has_effect(inst) && self.is_in_use(id);
-        (is_rare_value && module.is_scalar_or_vector(ty)).then_some(())?;
-        let source = Hidden::invocation(module, module.block_of(inst)?).ok()?;
-        let (usual, other) = (self.constant(ty, value)?, self.constant(ty, 1 - value)?);
-        let (run, mut facts) = (Run::new(&self.module, self.module.bound()).ok()?, Facts::default());
-        let mut editor = self.editor();
-        let mut b = Builder::new(&mut editor, &mut facts, run);
-        b.go_before(inst);
-        let number = b.number(&source);
-        let is_far = b.compute(number, |number| number.compare(Op::IEqual, FAR_INVOCATION));
-        let hidden = b.select(is_far, other, usual);
-        self.substitute(id, hidden);
         self.abandon(inst);
         Some(())
     }
@@ -141,44 +114,6 @@ impl Workpiece {
             hoisted = Some(());
         }
         hoisted
-    }
-
-    /// Makes an operation on two numbers an addition, an exclusive or, a mask or a simple comparison, and an atomic
-    /// update a store.
-    pub fn make_plain(&mut self, inst: Inst, form: usize) -> Option<()> {
-        let module = &self.module;
-        let (op, ty) = (module.op(inst), module.result_type(inst));
-        if op == Op::SpecConstant && form == 0 {
-            let (id, words) = (module.result(inst), module.words(inst).into());
-            let constant = self.declare(Op::Constant, ty, words);
-            self.substitute(id, constant);
-            return Some(());
-        }
-        if op.is_between(Op::AtomicIAdd, Op::AtomicXor) && form == 1 && !self.is_in_use(module.result(inst)) {
-            let store = Instruction::effect(Op::Store, operands![module.operand(inst, 0), module.operand(inst, 3)]);
-            self.editor().insert_before(inst, store);
-            self.editor().delete(inst);
-            return Some(());
-        }
-        if weight(op) == Weight::Plain || op == Op::Phi || module.has_effect(inst) || module.block_of(inst).is_none() {
-            return None;
-        }
-        let is_comparison = op.is_between(Op::IEqual, Op::SLessThanEqual);
-        let is_alike = |&id: &Id| is_comparison || module.equal_up_to_sign(module.type_of(id), ty);
-        // The scope of a subgroup operation is no number to compute with.
-        let operands = module.id_operands(inst).skip(op.is_convergent().into()).map(|(_, id)| id).filter(is_alike);
-        let (first, second) = (operands.clone().next()?, operands.clone().nth(1).or(operands.last())?);
-        let (op, second) = match (module.lane_shape(ty), form) {
-            (Type::Bool, _) if is_comparison => (*[Op::ULessThan, Op::IEqual, Op::INotEqual].get(form)?, second),
-            (Type::Int(_), 0) => (Op::IAdd, second),
-            (Type::Int(_), 1) => (Op::BitwiseXor, second),
-            (Type::Int(_), 2) => (Op::BitwiseAnd, self.constant(ty, 1)?),
-            (Type::Float { .. }, 0) => (Op::FAdd, second),
-            _ => return None,
-        };
-        let plain = Instruction::value(op, ty, self.module.result(inst), operands![first, second]);
-        self.editor().replace(inst, plain);
-        Some(())
     }
 }
 

@@ -92,28 +92,68 @@ fn a_null_inside_a_constant_is_made_plain_or_left_alone_in_a_few_tests() {
     }
 }
 
+/// A compute shader with these statements, which has doubles in its buffer.
+fn compiled(body: &str) -> Module {
+    let source = format!(
+        "#version 450
+        layout(binding = 0) buffer Data {{ double wide; uint count, result, words[]; }};
+        uint own() {{ return gl_LocalInvocationIndex; }}
+        uint word() {{ return words[0]; }}
+        void main() {{ uint sum = 1u, trips = count, me = own(); {body} result = sum; }}"
+    );
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("shader.spv");
+    let arguments = ["-V", "--stdin", "-S", "comp", "-o", path.to_str().unwrap()];
+    tools::pipe("glslangValidator", &arguments, source.as_bytes()).unwrap();
+    Module::from_bytes(&std::fs::read(path).unwrap()).unwrap()
+}
+
+#[test]
+fn a_type_is_a_trait_only_where_code_uses_it() {
+    assert_eq!(Traits::of(&compiled("")).to_string(), "OpFunctionCall");
+    assert_eq!(Traits::of(&compiled("wide = 1.0lf;")).to_string(), "64-bit floats, OpFunctionCall");
+}
+
+#[test]
+fn operations_that_only_give_or_take_a_value_do_not_sign_a_reduced_module() {
+    // The bug needs a reversal that cannot be folded, and whose result is used.
+    let is_interesting = |module: &Module| {
+        let text = module.to_string();
+        let lines = || text.lines().map(|line| Vec::from_iter(line.split_whitespace()));
+        lines().filter(|line| line.contains(&"OpBitReverse")).any(|reversal| {
+            let is_unknown = |line: Vec<&str>| {
+                line.first() == reversal.last() && ["OpBitCount", "OpSelect"].iter().any(|op| line.contains(op))
+            };
+            let is_use = |line: Vec<&str>| line.last() == reversal.first();
+            lines().any(is_unknown) && lines().any(is_use)
+        })
+    };
+    let module = compiled("atomicMax(words[1], uint(bitfieldReverse(bitCount(trips))));");
+    let mut reducer = Reducer::new(module);
+    let mut test = |candidate: &Module, _| {
+        let is_kept = is_interesting(candidate) && tools::validate(&candidate.to_bytes(), "vulkan1.0").is_ok();
+        let is_shown = ["OpAtomicUMax", "OpStore"].iter().any(|opcode| has(candidate, opcode));
+        if is_kept && is_shown { Interest::Interesting } else { Interest::Boring }
+    };
+    reducer.finish(&mut test).unwrap();
+    assert_eq!(Traits::of(reducer.module()).to_string(), "OpBitReverse", "{}", reducer.module());
+}
+
 #[test]
 fn a_loop_that_invocations_leave_apart_outweighs_how_they_count() {
-    let folder = tempfile::tempdir().unwrap();
-    let traits = |body: &str| {
-        let source = format!(
-            "#version 450
-            layout(binding = 0) buffer Data {{ uint count, result, words[]; }};
-            uint own() {{ return gl_LocalInvocationIndex; }}
-            uint word() {{ return words[0]; }}
-            void main() {{ uint sum = 1u, trips = count, me = own(); {body} result = sum; }}"
-        );
-        let path = folder.path().join("loop.spv");
-        let arguments = ["-V", "--stdin", "-S", "comp", "-o", path.to_str().unwrap()];
-        tools::pipe("glslangValidator", &arguments, source.as_bytes()).unwrap();
-        Traits::of(&Module::from_bytes(&std::fs::read(path).unwrap()).unwrap()).to_string()
-    };
+    let traits = |body: &str| Traits::of(&compiled(body)).to_string();
     for (body, expected) in [
         ("for (uint i = 0u; i < trips; i++) sum *= word();", "OpFunctionCall, OpIMul, a loop"),
         ("for (uint i = 0u; i < trips; i++) if (me == i) sum *= 3u;", "OpFunctionCall, OpIMul, a loop"),
         ("for (uint i = 0u; i < me; i++) sum *= 3u;", "a divergent loop"),
         ("for (uint i = 0u; i < 9u; i++) { if (me == i) break; sum -= 3u; }", "a divergent loop"),
         ("if (me == 1u) trips++; for (uint i = 0u; i < trips; i++) sum += word();", "a memory read in a loop"),
+        ("for (uint i = 0u; i < trips; i++) { if (me == i) continue; sum *= 3u; }", "OpFunctionCall, OpIMul, a loop"),
+        (
+            "uint n = 0u; for (uint i = 0u; i < 4u; i++) { if (me == i) continue; n++; } while (n-- > 0u) sum += word();",
+            "a memory read in a loop",
+        ),
+        ("uint n = 0u; while (n < me) n++; for (uint i = 0u; i < n; i++) sum += word();", "a memory read in a loop"),
         ("for (uint i = 0u; i < me; i++) sum = bitfieldReverse(sum);", "OpBitReverse"),
     ] {
         assert_eq!(traits(body), expected, "{body}");
