@@ -74,8 +74,9 @@ pub(crate) fn complaint(log: &str) -> Option<String> {
     Some(normalise(found.as_str()))
 }
 
+/// A warning is not why a program failed.
 pub(crate) fn last_line(log: &str) -> Option<String> {
-    log.lines().rfind(|line| !line.trim().is_empty()).map(normalise)
+    log.lines().rfind(|line| !line.trim().is_empty() && !line.starts_with("warning:")).map(normalise)
 }
 
 /// The innermost frames in the driver. There are none for a fault in code that the driver generated,
@@ -139,6 +140,12 @@ mod tests {
         let second = complaint("error: /tmp/.tmpZ9z/in.spv: line 81: ID '40[%40]' is undefined");
         assert_eq!(first, second);
         assert_ne!(first, complaint("error: line 7: block is not reachable"));
+    }
+
+    #[test]
+    fn a_warning_does_not_sign_a_failure() {
+        assert_eq!(last_line("no such pass\nwarning: line 3: slow\n\n").unwrap(), "no such pass");
+        assert_eq!(last_line("warning: line 3: slow"), None);
     }
 
     #[test]

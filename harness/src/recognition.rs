@@ -32,9 +32,9 @@ pub(crate) struct Remainder {
 
 impl Trial<'_> {
     /// Takes out one known trigger after another. If the failure goes with one, it is that finding's.
-    pub(crate) fn recognise(
+    pub(crate) fn recognise<'k>(
         &self,
-        known: &[Known],
+        known: &'k [Known],
         suspect: &Suspect,
         wrong: &[Place],
     ) -> Result<Recognition, PoolError> {
@@ -56,9 +56,10 @@ impl Trial<'_> {
 
         let (mut tried, mut undecided) = (BTreeSet::new(), Vec::new());
         let (distinctive, vague): (Vec<_>, Vec<_>) = alike.into_iter().partition(|known| known.is_distinctive());
+        let telling = |known: &'k Known| known.telling_traits().map(Traits::telling);
         for (index, &known) in distinctive.iter().enumerate() {
-            if !tried.insert(known.telling()) {
-                let is_open = undecided.iter().any(|first: &&Known| first.telling() == known.telling());
+            if !tried.insert(telling(known)) {
+                let is_open = undecided.iter().any(|&first| telling(first) == telling(known));
                 undecided.extend((is_open && known.is_typical(distinctive[..index].iter().copied())).then_some(known));
                 continue;
             }
@@ -140,10 +141,6 @@ impl Known {
     /// Whether a module with these traits could have this bug.
     fn fits(&self, traits: &Traits) -> bool {
         self.traits.as_ref().is_none_or(|reduced| traits.cover(reduced))
-    }
-
-    fn telling(&self) -> Option<&BTreeSet<String>> {
-        self.traits.as_ref().map(Traits::telling)
     }
 
     fn is_distinctive(&self) -> bool {

@@ -32,7 +32,7 @@ fn reduce_function(judge: &mut Judge, position: usize, needed: &Positions) -> Re
     reducer.finish(&mut |module, _| {
         let (entry, best) = (Entry::from(with_body(function, module, id)), judge.best());
         // No test is spent on a body that is invalid or unsafe, or that lacks something that a later entry needs.
-        let steps = rewritten(judge.original, &best, |at| (at == position).then_some(&entry), needed);
+        let steps = rewritten(judge.original, &best, |at| (at == position).then_some(&entry), None, needed);
         match steps.map_or(Ok(false), |steps| judge.accepts(&steps)) {
             Ok(true) => Interest::Interesting,
             Ok(false) => Interest::Boring,

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use prost_reflect::{DynamicMessage, Value};
 
 use super::Stopped;
-use super::candidate::Candidate;
+use super::candidate::{Candidate, Step};
 use super::judge::Judge;
 use super::search::{Positions, rewritten};
 use crate::ir::{Id, Module, Op, OpClass, Section};
@@ -70,17 +70,21 @@ fn chain_of_changes(
     mut tried: BTreeSet<Change>,
 ) -> Vec<(Change, Rc<Candidate>)> {
     let mut chain = Vec::new();
-    let after = |candidate: &Candidate, rewrite: Rewrite| {
-        let steps = rewritten(original, candidate, |position| rewrite.get(&position), needed)?;
+    let after = |candidate: &Candidate, rewrite: Rewrite, dropped| {
+        let steps = rewritten(original, candidate, |position| rewrite.get(&position), dropped, needed)?;
         Some(Rc::new(Candidate::replay(original, &steps)))
     };
     // The last ids first: a value that goes takes with it all that it was made from.
-    while let Some(id) = added_ids(&latest).into_iter().rev().find(|&id| tried.insert(Change::Rename(id))) {
-        let shorter = stand_ins(original.module(), &latest.variant.module, id)
-            .filter_map(|new| after(&latest, renaming(&latest, id, new)))
-            .find(|renamed| renamed.variant.log.len() < latest.variant.log.len());
+    let mut pending = added_ids(&latest);
+    while let Some(added) = pending.pop() {
+        if !tried.insert(Change::Rename(added.id)) || needed.contains(&added.definer) {
+            continue;
+        }
+        let shorter = stand_ins(original.module(), &latest.variant.module, added.id)
+            .find_map(|new| after(&latest, renaming(&latest, &added, new), Some(added.definer)));
         if let Some(shorter) = shorter {
-            latest = chain.push_mut((Change::Rename(id), shorter)).1.clone();
+            latest = chain.push_mut((Change::Rename(added.id), shorter)).1.clone();
+            pending = added_ids(&latest);
         }
     }
     let lengths = (1..=LONGEST_LIST).rev();
@@ -89,19 +93,29 @@ fn chain_of_changes(
         let open = (0..length).rev().filter(|&index| !tried.contains(&change(index)));
         let rewrites = open.map(|index| (index, shortening(&latest, family, length, index)));
         let mut rewrites = rewrites.take_while(|(_, rewrite)| !rewrite.is_empty());
-        if let Some(shortened) = rewrites.find_map(|(index, rewrite)| Some((change(index), after(&latest, rewrite)?))) {
+        if let Some(shortened) =
+            rewrites.find_map(|(index, rewrite)| Some((change(index), after(&latest, rewrite, None)?)))
+        {
             latest = chain.push_mut(shortened).1.clone();
         }
     }
     chain
 }
 
-/// The ids that entries define and later ones name, in the order of the log.
-fn added_ids(candidate: &Candidate) -> Vec<Id> {
-    let (mut named, mut ids) = (BTreeSet::new(), Vec::new());
-    for entry in candidate.variant.log.entries().iter().rev() {
-        ids.extend(entry.fresh_ids().into_iter().filter(|id| named.contains(id)).map(Id));
-        named.extend(named_ids(entry));
+/// An id that one entry defines and later ones name, with their positions.
+struct Added {
+    id: Id,
+    definer: usize,
+    users: Positions,
+}
+
+/// In the order of the log.
+fn added_ids(candidate: &Candidate) -> Vec<Added> {
+    let (mut users, mut ids) = (BTreeMap::<u32, Positions>::new(), Vec::new());
+    for Step { position, entry, .. } in Vec::from_iter(candidate.steps()).into_iter().rev() {
+        let added = |id| Some(Added { id: Id(id), definer: position, users: users.remove(&id)? });
+        ids.extend(entry.fresh_ids().into_iter().filter_map(added));
+        named_ids(entry).into_iter().for_each(|id| _ = users.entry(id).or_default().insert(position));
     }
     ids.reverse();
     ids
@@ -132,11 +146,11 @@ fn stand_ins(original: &Module, variant: &Module, id: Id) -> impl Iterator<Item 
     all.filter(fits).take(MOST_STAND_INS).chain(labels.take(if op == Op::Label { MOST_BLOCKS } else { 0 }))
 }
 
-/// Every entry but the one that defines `old` names `new` instead.
-fn renaming(best: &Candidate, old: Id, new: Id) -> Rewrite {
-    let users = best.steps().filter(|step| !step.entry.fresh_ids().contains(&old.0));
+/// The users of `old` name `new` instead.
+fn renaming(best: &Candidate, old: &Added, new: Id) -> Rewrite {
+    let users = best.steps().filter(|step| old.users.contains(&step.position));
     let mut rename =
-        |value: &mut Value| value.as_u32_mut().into_iter().filter(|id| **id == old.0).for_each(|id| *id = new.0);
+        |value: &mut Value| value.as_u32_mut().into_iter().filter(|id| **id == old.id.0).for_each(|id| *id = new.0);
     users.map(|step| (step.position, edited(step.entry, &mut rename))).collect()
 }
 

@@ -69,16 +69,18 @@ fn midpoints(odds: &[f64], low: usize, high: usize) -> impl Iterator<Item = usiz
     })
 }
 
-/// The steps with `entries` in place of their own, less all that `needed` can then do without.
+/// The steps with `entries` in place of their own, less any at `dropped` and all that `needed` can then do without.
 /// `None` if one of `needed` no longer applies.
 pub(super) fn rewritten<'a>(
     original: &Original,
     best: &'a Candidate,
     entries: impl Fn(usize) -> Option<&'a Entry>,
+    dropped: Option<usize>,
     needed: &Positions,
 ) -> Option<Vec<Step<'a>>> {
-    let mut steps: Vec<Step> =
-        best.steps().map(|step| Step { entry: entries(step.position).unwrap_or(step.entry), ..step }).collect();
+    let others = best.steps().filter(|step| Some(step.position) != dropped);
+    let mut steps =
+        Vec::from_iter(others.map(|step| Step { entry: entries(step.position).unwrap_or(step.entry), ..step }));
     let still_applying: Positions = Candidate::replay(original, &steps).steps().map(|step| step.position).collect();
     if best.steps().any(|step| needed.contains(&step.position) && !still_applying.contains(&step.position)) {
         return None;
