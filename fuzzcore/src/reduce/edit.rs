@@ -37,6 +37,8 @@ pub(super) enum Edit {
     Pin(usize),
     /// An operation becomes its plain form of this number.
     Plain(usize),
+    /// An operation gets operands of the signedness that it reads.
+    AlignSigns,
     /// A rare operation becomes this constant, behind a test that a compiler cannot decide.
     Obscure(u64),
     /// A value is computed before the construct that it is in.
@@ -71,7 +73,8 @@ impl Edit {
         Edit::DiscardAlone, Edit::Sweep, Edit::Hoist, Edit::Bypass, Edit::Take(0), Edit::Take(1), Edit::Take(2),
         Edit::DropCase(0), Edit::DropCase(1), Edit::DropCase(2), Edit::Unloop, Edit::GoOn, Edit::Inline,
         Edit::DropParameter, Edit::Join, Edit::Plain(0), Edit::Plain(1), Edit::Plain(2), Edit::Pin(0), Edit::Pin(1),
-        Edit::Pin(2), Edit::Obscure(0), Edit::Obscure(1), Edit::BypassAlone, Edit::DropHint, Edit::Undeclare,
+        Edit::Pin(2), Edit::Obscure(0), Edit::Obscure(1), Edit::AlignSigns, Edit::BypassAlone, Edit::DropHint,
+        Edit::Undeclare,
     ];
 
     /// These leave gaps in a buffer, which some compilers get wrong. Any edit after them could slip to that bug.
@@ -80,7 +83,7 @@ impl Edit {
     /// At how many sites to try the edit first.
     pub fn first_count(self) -> usize {
         match self {
-            Edit::Strip | Edit::Sweep | Edit::Join | Edit::DropHint => usize::MAX,
+            Edit::Strip | Edit::Sweep | Edit::Join | Edit::DropHint | Edit::AlignSigns => usize::MAX,
             Edit::DropParameter | Edit::DropMember(_) => usize::MAX,
             Edit::Discard | Edit::Plain(0) | Edit::Hoist => 8,
             _ => 1,
@@ -156,6 +159,7 @@ impl Edit {
             Edit::Forward(source) => piece.forward(inst, source),
             Edit::Pin(operand) => piece.pin(inst, operand),
             Edit::Plain(form) => piece.make_plain(inst, form),
+            Edit::AlignSigns => piece.align_signs(inst),
             Edit::Obscure(value) => piece.obscure(inst, value),
             Edit::DropParameter => piece.drop_parameter(inst),
             Edit::Hoist => piece.hoist(inst),

@@ -8,6 +8,7 @@ mod divergence;
 mod edit;
 mod liveness;
 mod plain;
+mod signs;
 mod traits;
 mod values;
 mod workpiece;

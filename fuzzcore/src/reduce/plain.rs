@@ -3,9 +3,8 @@
 use super::traits::{Weight, weight};
 use super::workpiece::Workpiece;
 use crate::analysis::Type;
-use crate::facts::Facts;
 use crate::ir::{Inst, Instruction, Op, OpClass, operands};
-use crate::transformations::building::{Builder, Hidden, Run};
+use crate::transformations::building::Hidden;
 
 /// The number of an invocation that few jobs have, and that any device could.
 const FAR_INVOCATION: u64 = 1001;
@@ -80,13 +79,11 @@ impl Workpiece {
         (is_rare_value && module.is_scalar_or_vector(ty)).then_some(())?;
         let source = Hidden::invocation(module, module.block_of(inst)?).ok()?;
         let (usual, other) = (self.constant(ty, value)?, self.constant(ty, 1 - value)?);
-        let (run, mut facts) = (Run::new(&self.module, self.module.bound()).ok()?, Facts::default());
-        let mut editor = self.editor();
-        let mut b = Builder::new(&mut editor, &mut facts, run);
-        b.go_before(inst);
-        let number = b.number(&source);
-        let is_far = b.compute(number, |number| number.compare(Op::IEqual, FAR_INVOCATION));
-        let hidden = b.select(is_far, other, usual);
+        let hidden = self.build_before(inst, |b| {
+            let number = b.number(&source);
+            let is_far = b.compute(number, |number| number.compare(Op::IEqual, FAR_INVOCATION));
+            b.select(is_far, other, usual)
+        })?;
         self.substitute(id, hidden);
         self.abandon(inst);
         Some(())

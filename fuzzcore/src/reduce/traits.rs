@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::divergence::Divergence;
 use super::workpiece::Workpiece;
 use crate::analysis::{Int, Type};
-use crate::ir::spirv::{FunctionControl, GlslStd450Op as Glsl, LoopControl, MemoryAccess, SelectionControl};
+use crate::ir::spirv::{FunctionControl, LoopControl, MemoryAccess, SelectionControl};
 use crate::ir::{Decoration, Inst, Module, Op, OpClass, Section, StorageClass};
 
 /// How much it says about a bug that a reduced module needs something.
@@ -23,9 +23,8 @@ pub(super) enum Weight {
     /// A loop that invocations leave apart. What is common beside it is only the way in which they count their trips.
     Divergent,
     Rare,
-    /// A reduction removes it unless the bug is in loops that invocations leave apart. Whatever else is left then only
-    /// makes them differ.
-    Looping,
+    /// A reduction removes it unless it is the cause. Whatever else is left then only sets the scene.
+    Decisive,
 }
 
 #[rustfmt::skip]
@@ -48,7 +47,8 @@ pub(super) fn weight(op: Op) -> Weight {
 /// The operations, control flow and sorts of memory that a module has, by how much they say.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Traits {
-    looping: BTreeSet<String>,
+    #[serde(rename = "looping")]
+    decisive: BTreeSet<String>,
     rare: BTreeSet<String>,
     #[serde(default)]
     divergent: BTreeSet<String>,
@@ -61,10 +61,15 @@ impl Traits {
         let (mut traits, divergence) = (Traits::default(), Divergence::of(module));
         let code = module.functions().flat_map(|func| module.code(func).chain([module.function_def(func)]));
         for inst in module.section(Section::Annotations).chain(module.section(Section::Globals)).chain(code) {
-            let own = [module.operation(inst), module.qualifier(inst), divergence.looping(module, inst)];
+            let own = [
+                module.operation(inst),
+                module.qualifier(inst),
+                module.misreading(inst),
+                divergence.looping(module, inst),
+            ];
             for (weight, name) in own.into_iter().flatten().chain(module.notable_types(inst)) {
                 match weight {
-                    Weight::Looping => traits.looping.insert(name),
+                    Weight::Decisive => traits.decisive.insert(name),
                     Weight::Rare => traits.rare.insert(name),
                     Weight::Divergent => traits.divergent.insert(name),
                     Weight::Common => traits.common.insert(name),
@@ -91,7 +96,7 @@ impl Traits {
     }
 
     fn tiers(&self) -> [&BTreeSet<String>; 5] {
-        [&self.looping, &self.rare, &self.divergent, &self.common, &self.faint]
+        [&self.decisive, &self.rare, &self.divergent, &self.common, &self.faint]
     }
 
     /// The first tier that has anything, or else the last.
@@ -133,7 +138,9 @@ impl Traits {
             if is_ours(divergence.looping(module, inst)) {
                 any_removed |= piece.hoist_from_loops(inst).is_some();
             }
-            if is_ours(module.operation(inst)) {
+            if is_ours(module.misreading(inst)) {
+                any_removed |= piece.align_signs(inst).is_some();
+            } else if is_ours(module.operation(inst)) {
                 let plain = piece.make_plain(inst, 0).or_else(|| piece.discard(inst)).or_else(|| piece.go_on(inst));
                 let plain = plain.or_else(|| piece.drop_hint(inst));
                 let removed = plain.or_else(|| piece.forward(inst, 0)).or_else(|| piece.make_constant(inst, 1));
@@ -155,7 +162,7 @@ impl Divergence<'_> {
     fn looping(&self, module: &Module, inst: Inst) -> Option<(Weight, String)> {
         let block = module.block_of(inst)?;
         match module.as_looping_read(inst) {
-            Some(name) => self.is_in_divergent_loop(block).then(|| (Weight::Looping, name.into())),
+            Some(name) => self.is_in_divergent_loop(block).then(|| (Weight::Decisive, name.into())),
             None => (module.op(inst) == Op::LoopMerge && self.is_divergent_loop(block))
                 .then(|| (Weight::Divergent, "a divergent loop".into())),
         }
@@ -166,7 +173,6 @@ impl Module {
     fn operation(&self, inst: Inst) -> Option<(Weight, String)> {
         let op = self.op(inst);
         let name = match op {
-            Op::ExtInst if self.orders_against_its_type(inst) => "a minimum or maximum of the other signedness".into(),
             Op::ExtInst => format!("{:?}", self.glsl_op(inst)?),
             Op::SpecConstantOp => return Some((Weight::Rare, "OpSpecConstantOp".into())),
             _ if self.block_of(inst).is_none() => return None,
@@ -177,14 +183,8 @@ impl Module {
         Some((weight(op), name))
     }
 
-    /// A compiler that goes by the type gets all such operations wrong.
-    fn orders_against_its_type(&self, inst: Inst) -> bool {
-        let is_signed = match self.glsl_op(inst) {
-            Some(Glsl::UMin | Glsl::UMax | Glsl::UClamp) => false,
-            Some(Glsl::SMin | Glsl::SMax | Glsl::SClamp) => true,
-            _ => return false,
-        };
-        matches!(self.lane_shape(self.result_type(inst)), Type::Int(int) if int.is_signed() != is_signed)
+    fn misreading(&self, inst: Inst) -> Option<(Weight, String)> {
+        self.misread_operand(inst).map(|_| (Weight::Decisive, "an operand of the other signedness".into()))
     }
 
     /// What an instruction would be in a loop, if its result may depend on which invocations are still going round.

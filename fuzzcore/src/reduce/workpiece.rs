@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::Type;
 use crate::facts::Facts;
 use crate::ir::{Editor, Func, Id, Inst, Instruction, Module, Op, OpClass, Operands, Section};
+use crate::transformations::building::{Builder, Run};
 use crate::transformations::{Notes, Rules, Transformation};
 
 pub(super) struct Workpiece {
@@ -118,6 +119,15 @@ impl Workpiece {
 
     pub fn editor(&mut self) -> Editor<'_> {
         Editor::new(&mut self.module)
+    }
+
+    /// Adds code with fresh ids.
+    pub fn build_before(&mut self, point: Inst, build: impl FnOnce(&mut Builder) -> Id) -> Option<Id> {
+        let (run, mut facts) = (Run::new(&self.module, self.module.bound()).ok()?, Facts::default());
+        let mut editor = self.editor();
+        let mut builder = Builder::new(&mut editor, &mut facts, run);
+        builder.go_before(point);
+        Some(build(&mut builder))
     }
 
     /// Applies a transformation, whose own fresh ids lie below the module's bound.

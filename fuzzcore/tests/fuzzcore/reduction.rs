@@ -1,6 +1,7 @@
 //! Reducing a module leaves little but what the test needs, whatever surrounds that.
 
-use isomer_fuzzcore::{Interest, Module, Reducer, Risk, Traits};
+use isomer_fuzzcore::programs::Program;
+use isomer_fuzzcore::{Features, Interest, Module, Profile, Reader, Reducer, Risk, Traits};
 
 use crate::shaders::Shader;
 use crate::{seeds, tools};
@@ -137,6 +138,20 @@ fn operations_that_only_give_or_take_a_value_do_not_sign_a_reduced_module() {
     };
     reducer.finish(&mut test).unwrap();
     assert_eq!(Traits::of(reducer.module()).to_string(), "OpBitReverse", "{}", reducer.module());
+}
+
+#[test]
+fn an_operand_of_the_other_signedness_can_be_cast_away_in_any_module() {
+    let has_misreading = |module: &Module| Traits::of(module).to_string() == "an operand of the other signedness";
+    let profile = Profile { reader: Reader::SpirV, features: Features::ALL };
+    let programs = seeds(400).map(|seed| Program::generate(seed, profile).module);
+    let modules = Vec::from_iter(programs.filter(has_misreading).take(25));
+    assert_eq!(modules.len(), 25);
+    for module in &modules {
+        let aligned = Traits::of(module).removed_from(module).unwrap();
+        assert!(!has_misreading(&aligned), "{aligned}");
+        assert_eq!(tools::validate(&aligned.to_bytes(), "vulkan1.3"), Ok(()));
+    }
 }
 
 #[test]
