@@ -12,12 +12,12 @@ use crate::peers::ISOMER;
 /// The flags that pick each target and its budget.
 const ROWS: [&str; 7] = [
     "--target radv:navi21 --time 6m",
-    "--target vulkan:llvmpipe --variants 1200",
-    "--target vulkan:SwiftShader --variants 2400",
-    "--target wgpu:vulkan:llvmpipe --variants 200",
-    "--target wgpu:gl --variants 200",
+    "--target vulkan:llvmpipe --variants 600",
+    "--target vulkan:SwiftShader --variants 1400",
+    "--target wgpu:vulkan:llvmpipe --variants 120",
+    "--target wgpu:gl --variants 120",
     "--target reference --variants 200",
-    "--target radv:navi21 --through spirv-opt --variants 200",
+    "--target radv:navi21 --through spirv-opt --variants 120",
 ];
 
 pub fn measure() {

@@ -47,7 +47,10 @@ fn a_bug_in_naga_is_blamed_on_naga_once_for_all_back_ends() {
     sandbox.write("least.spvasm", UNSIGNED_MINIMUM);
     let finding = sandbox
         .find_one(&format!("least.spvasm --variants 1 --target wgpu:vulkan:llvmpipe --target wgpu:gl {LAVAPIPE}"));
-    assert_eq!([&finding["culprit"], &finding["signature"]], ["naga", "wrong result with UMin"]);
+    assert_eq!(
+        [&finding["culprit"], &finding["signature"]],
+        ["naga", "wrong result with an operand of the other signedness"]
+    );
     let elsewhere = read_finding(&sandbox.path(folder(&finding))).unwrap().description.elsewhere;
     let passes: Vec<_> = elsewhere.iter().map(|other| (other.target.as_str(), other.failure.is_none())).collect();
     let other = if finding["target"] == "wgpu:gl" { "wgpu:vulkan:llvmpipe" } else { "wgpu:gl" };

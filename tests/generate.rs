@@ -11,7 +11,8 @@ fn written_jobs_load_as_the_jobs_that_their_seeds_give() {
     let sandbox = Sandbox::new();
     sandbox.isomer("generate --seed 100 --count 30 --out new/jobs").exits(0).prints("30 jobs, from seed 100");
     // The copy of a shader is no part of its job.
-    std::fs::remove_file(sandbox.path("new/jobs/generated-100.comp.spv")).unwrap();
+    let copies = ["comp", "frag", "vert"].map(|stage| sandbox.path(format!("new/jobs/generated-100.{stage}.spv")));
+    assert_eq!(copies.iter().filter(|copy| std::fs::remove_file(copy).is_ok()).count(), 1);
     let paths = discover(&sandbox.path("new/jobs"));
     assert_eq!(paths.len(), 30);
     for (seed, path) in (100..).zip(paths) {

@@ -62,7 +62,7 @@ fn in_a_run_by_time_a_slow_target_does_not_hold_back_a_fast_one() {
 fn generated_jobs_are_tests_themselves_and_are_listed_as_one() {
     let sandbox = Sandbox::new();
     let run = format!("run --variants 5 --seed 1 --entries 20 --jobs 1 {LAVAPIPE} --through 'cp {{in}} {{out}}'");
-    for (supply, generated) in [("jobs/hash.json --generated 7", 7), ("--generated 100%", 5)] {
+    for (supply, generated) in [("jobs/hash.json --generated 7", 7), ("--generated 100%", 20)] {
         sandbox.isomer(&format!("{run} {supply}"));
         let summary = sandbox.summary("isomer-results");
         let tried = ["tests_run", "unsupported_variants"].map(|key| summary["targets"][0][key].as_u64().unwrap());

@@ -77,7 +77,7 @@ impl Value for Supply {
             Some(percent) => percent.trim().parse().ok().filter(|&percent| percent <= 100).map(Self::Percent),
             None => text.trim().parse().ok().filter(|&count| count <= MOST_JOBS).map(Self::Count),
         };
-        supply.ok_or("expected a number of jobs, or a share of the budget such as 50%".into())
+        supply.ok_or("expected a number of jobs, or a share of the variants such as 50%".into())
     }
 }
 
