@@ -12,12 +12,12 @@ use crate::peers::ISOMER;
 /// The flags that pick each target and its budget.
 const ROWS: [&str; 7] = [
     "--target radv:navi21 --time 6m",
-    "--target vulkan:llvmpipe --variants 600",
-    "--target vulkan:SwiftShader --variants 1400",
-    "--target wgpu:vulkan:llvmpipe --variants 120",
-    "--target wgpu:gl --variants 120",
+    "--target vulkan:llvmpipe --variants 400",
+    "--target vulkan:SwiftShader --variants 1000",
+    "--target wgpu:vulkan:llvmpipe --variants 80",
+    "--target wgpu:gl --variants 80",
     "--target reference --variants 200",
-    "--target radv:navi21 --through spirv-opt --variants 120",
+    "--target radv:navi21 --through spirv-opt --variants 80",
 ];
 
 pub fn measure() {

@@ -38,7 +38,7 @@ fn with_no_input_the_built_in_corpus_runs_until_the_time_is_up() {
     let sandbox = Sandbox::new();
     let ended = sandbox
         .isomer(&format!("run --time 1s --jobs 1 {LAVAPIPE}"))
-        .complains("jobs and generated ones (50%) on vulkan:llvmpipe, for 1s");
+        .complains("jobs and generated ones (40%) on vulkan:llvmpipe, for 1s");
     let summary = sandbox.summary("isomer-results");
     assert!(summary["finished"] == true && summary["elapsed_seconds"].as_f64().unwrap() >= 1.0);
     ended.prints("isomer-results/index.html");
@@ -62,7 +62,7 @@ fn in_a_run_by_time_a_slow_target_does_not_hold_back_a_fast_one() {
 fn generated_jobs_are_tests_themselves_and_are_listed_as_one() {
     let sandbox = Sandbox::new();
     let run = format!("run --variants 5 --seed 1 --entries 20 --jobs 1 {LAVAPIPE} --through 'cp {{in}} {{out}}'");
-    for (supply, generated) in [("jobs/hash.json --generated 7", 7), ("--generated 100%", 20)] {
+    for (supply, generated) in [("jobs/hash.json --generated 7", 7), ("--generated 100%", 40)] {
         sandbox.isomer(&format!("{run} {supply}"));
         let summary = sandbox.summary("isomer-results");
         let tried = ["tests_run", "unsupported_variants"].map(|key| summary["targets"][0][key].as_u64().unwrap());

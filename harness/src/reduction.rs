@@ -76,7 +76,8 @@ impl Trial<'_> {
         defined.peek()?;
         let checked =
             defined.find_map(|(module, expected)| match self.checked(examiner, module.to_words(), expected) {
-                Ok(None) => None,
+                Ok(None) if !suspect.failure.is_about_time() => None,
+                // What is left of a hang may be merely slow. It is then no example, but it shows what takes the time.
                 Ok(reduced) => Some(Reduction { reduced, traits: is_complete.then(|| Traits::of(module)), halt: None }),
                 Err(error) => Some(Reduction { halt: Some(error), ..Reduction::default() }),
             });

@@ -20,7 +20,7 @@ pub const DEFAULT_FOLDER: &str = "isomer-results";
 const DEFAULT_BUDGET: Budget = Budget::Time(Duration::from_secs(60));
 const DEFAULT_WAIT: Duration = Duration::from_secs(600);
 /// With no input.
-const DEFAULT_SUPPLY: Supply = Supply::Percent(50);
+const DEFAULT_SUPPLY: Supply = Supply::Percent(40);
 
 /// What the jobs that fit a glob have of their own.
 pub(crate) struct Override {

@@ -36,7 +36,7 @@ pub struct Settings {
     #[arg(long, value_name = "DURATION", value_parser = Duration::parse)]
     #[serde(deserialize_with = "spelled")]
     pub time: Option<Duration>,
-    /// Add N generated jobs, or give a share of the variants to an endless supply [default: 50% with no input, or 0]
+    /// Add N generated jobs, or give a share of the variants to an endless supply [default: 40% with no input, or 0]
     #[arg(long, value_name = "N|SHARE%", value_parser = Supply::parse)]
     #[serde(deserialize_with = "spelled")]
     pub generated: Option<Supply>,

@@ -112,7 +112,7 @@ mod tests {
         for (variants, jobs, generated) in [(1, 2, 0), (103, 3, 51), (2000, 19, 1000), (13, 0, 13)] {
             let shares = shares(variants, jobs, Supply::Percent(50));
             let theirs = shares.iter().filter(|((is_generated, _), _)| *is_generated);
-            assert_eq!(theirs.clone().count(), 4 * generated);
+            assert_eq!(theirs.clone().count(), 8 * generated);
             assert_eq!(theirs.map(|(_, share)| share.len()).sum::<usize>(), generated);
         }
     }

@@ -11,7 +11,7 @@ pub(crate) const UNIT_VARIANTS: u64 = 8;
 
 /// From an endless supply, one generated job in this many gets a variant. A new job costs a driver half as much as a
 /// variant does, and shows more bugs.
-const JOBS_PER_VARIANT: u64 = 4;
+const JOBS_PER_VARIANT: u64 = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Unit {
