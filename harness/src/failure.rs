@@ -231,3 +231,23 @@ pub(crate) fn stated_limit(run: &Run) -> Option<String> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of_abort(log: &str) -> Failure {
+        let outcome = Outcome::Crash(Crash { phase: Phase::Run, death: Death::Signal(6), log: log.into() });
+        let (log, tool_output, code, wall, compile_wall, cpu) = Default::default();
+        Failure::of(&Run { outcome, culprit: Culprit::Driver, log, tool_output, code, wall, compile_wall, cpu })
+            .unwrap()
+    }
+
+    #[test]
+    fn the_node_that_llvm_cannot_select_does_not_sign_a_crash() {
+        let nodes = ["i32 = any_extend", "v2i64 = scalar_to_vector"];
+        let [one, other] = nodes.map(|node| of_abort(&format!("LLVM ERROR: Cannot select: 0x7f00: {node} 0x7f08")));
+        assert!(one == other && !one.identifies_itself());
+        assert!(of_abort("LLVM ERROR: out of registers").identifies_itself());
+    }
+}

@@ -77,6 +77,9 @@ impl Workpiece {
         let (id, ty) = (module.result(inst), module.result_type(inst));
         let is_rare_value = weight(module.op(inst)) == Weight::Rare && !module.has_effect(inst) && self.is_in_use(id);
         (is_rare_value && module.is_scalar_or_vector(ty)).then_some(())?;
+        // A loop would come to look divergent, and so pass for the commonest of bugs.
+        let mut blocks = module.functions().flat_map(|func| module.blocks(func));
+        blocks.all(|block| !module.is_loop_header(block)).then_some(())?;
         let source = Hidden::invocation(module, module.block_of(inst)?).ok()?;
         let (usual, other) = (self.constant(ty, value)?, self.constant(ty, 1 - value)?);
         let hidden = self.build_before(inst, |b| {
