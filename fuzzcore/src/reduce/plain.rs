@@ -78,8 +78,7 @@ impl Workpiece {
         let is_rare_value = weight(module.op(inst)) == Weight::Rare && !module.has_effect(inst) && self.is_in_use(id);
         (is_rare_value && module.is_scalar_or_vector(ty)).then_some(())?;
         // A loop would come to look divergent, and so pass for the commonest of bugs.
-        let mut blocks = module.functions().flat_map(|func| module.blocks(func));
-        blocks.all(|block| !module.is_loop_header(block)).then_some(())?;
+        module.functions().flat_map(|func| module.blocks(func)).all(|it| !module.is_loop_header(it)).then_some(())?;
         let source = Hidden::invocation(module, module.block_of(inst)?).ok()?;
         let (usual, other) = (self.constant(ty, value)?, self.constant(ty, 1 - value)?);
         let hidden = self.build_before(inst, |b| {
